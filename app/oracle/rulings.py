@@ -1,0 +1,66 @@
+"""What an oracle gives back, whichever model is behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from retrieval.documents import Passage
+from subjects.subject import Subject
+
+Basis = Literal["evidence", "knowledge", "absence", "none"]
+Role = Literal["oracle", "reviewer", "judge", "validator"]
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One role's view, and what it cost. `answer` is None where the model's reply was unusable."""
+
+    role: Role
+    model: str
+    answer: str | None
+    rationale: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None
+    duration_ms: int = 0
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The answer to a question, or the verdict on a guess (which has no basis or passages)."""
+
+    answer: str
+    rationale: str
+    basis: Basis | None = None
+    excerpts: tuple[Passage, ...] = ()  # one to three if, and only if, the basis is evidence
+    uncited: tuple[Passage, ...] = ()  # the other passages that the model was shown
+    opinions: tuple[Opinion, ...] = ()
+    unreachable: tuple[str, ...] = ()
+    fallback: bool = False  # the model's replies were unusable, so a fixed rule decided
+
+
+class OracleUnavailable(Exception):
+    """The model is down or out of credit. The message is for the operator's log only."""
+
+    def __init__(self, message: str, retry_after: float = 5, spent: Sequence[Opinion] = ()) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.spent = tuple(spent)
+
+
+class Oracle(Protocol):
+    @property
+    def models(self) -> Mapping[str, str]:
+        """Each role's model. With the prompts and the sources, this makes the oracle id."""
+
+    @property
+    def prompts(self) -> Mapping[str, str]:
+        """Every fixed text or version that bears on rulings, by name. Public: no keys or URLs."""
+
+    async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
+        """Answers with one of the edition's `answers`."""
+
+    async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
+        """Judges a guess: YES, NO or UNKNOWN."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,171 @@
+"""The `Q20_*` environment variables. `docs/settings.md` explains each."""
+
+from dataclasses import fields
+from datetime import timedelta
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.llm.endpoint import Endpoint
+from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
+
+ROLES = ("oracle", "reviewer", "judge", "validator")
+
+
+class SettingsError(Exception):
+    """One line that names the variable and the cure."""
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return tuple(
+            dict.fromkeys(part.strip().lower() for part in value.split(",") if part.strip())
+        )
+    return value
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a URL that starts with http:// or https://")
+    return value.strip().rstrip("/")
+
+
+def _postgres_url(value: str) -> str:
+    if not value.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise ValueError("give a postgresql:// URL, or unset it to use SQLite in Q20_DATA_DIR")
+    return value
+
+
+def _network(value: str) -> str:
+    return str(ip_network(value, strict=False))
+
+
+Url = Annotated[str, AfterValidator(_http_url)]
+Key = Annotated[str, BeforeValidator(str.strip), Field(pattern=r"^[!-~]+$")]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Span = Annotated[float, Field(gt=0, le=1e6)]
+Network = Annotated[str, AfterValidator(_network)]
+CommaList = BeforeValidator(_split)
+
+
+class ModelSettings(BaseModel):
+    """`Q20_LLM_*` for all roles; `Q20_JUDGE_*` and the like for one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    base_url: Url | None = None
+    model: str | None = None
+    api_key: Key | None = Field(None, repr=False)
+    reasoning_effort: str | None = None
+    temperature: Amount | None = None
+    max_tokens: int | None = Field(None, gt=0)
+    timeout_seconds: Span | None = None
+    price_in: Amount | None = None
+    price_out: Amount | None = None
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="Q20_", env_ignore_empty=True, env_nested_delimiter="_", env_nested_max_split=1
+    )
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("q20"))
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("q20"))
+    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(None, repr=False)
+    admin_key: Key | None = Field(None, repr=False)
+    subjects: Path | None = None
+
+    llm: ModelSettings = ModelSettings()
+    oracle: ModelSettings = ModelSettings()
+    reviewer: ModelSettings = ModelSettings()
+    judge: ModelSettings = ModelSettings()
+    validator: ModelSettings = ModelSettings()
+    model_concurrency: int = Field(64, gt=0)
+    model_queue: int = Field(1000, ge=0)
+
+    sources: Annotated[tuple[SourceName, ...], NoDecode, CommaList, Field(min_length=1)] = (
+        DEFAULT_SOURCES
+    )
+    fetch_allow: Annotated[tuple[str, ...], NoDecode, CommaList] = ()
+    contact: Annotated[str, Field(pattern=r"^[ -~]+$")] | None = None
+    snapshot_days: Annotated[float, Field(gt=0, le=36500)] = 30
+    wikipedia_url: Url = RetrievalConfig.wikipedia_url
+    wikidata_url: Url = RetrievalConfig.wikidata_url
+    searxng_url: Url | None = None
+    brave_url: Url = RetrievalConfig.brave_url
+    brave_api_key: Key | None = Field(None, repr=False)
+    tavily_url: Url = RetrievalConfig.tavily_url
+    tavily_api_key: Key | None = Field(None, repr=False)
+
+    budget_usd: Amount | None = None
+    rate_limits: bool = True
+    registration: Literal["open", "closed"] = "open"
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, CommaList] = ()
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
+    ] = "info"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needs = {"searxng": "searxng_url", "brave": "brave_api_key", "tavily": "tavily_api_key"}
+        for source, field in needs.items():
+            if source in self.sources and getattr(self, field) is None:
+                raise ValueError(f"Q20_SOURCES names {source}: set Q20_{field.upper()} too")
+        self.endpoints()
+        return self
+
+    def endpoints(self) -> dict[str, Endpoint]:
+        """Each role's chat model; empty when the embedded model rules."""
+        shared = self.llm.model_dump(exclude_none=True)
+        roles = {role: getattr(self, role).model_dump(exclude_none=True) for role in ROLES}
+        if not any("base_url" in given or "model" in given for given in (shared, *roles.values())):
+            return {}
+        return {role: _endpoint(role, shared, own) for role, own in roles.items()}
+
+    def retrieval(self) -> RetrievalConfig:
+        names = {field.name for field in fields(RetrievalConfig)}
+        age = timedelta(days=self.snapshot_days)
+        return RetrievalConfig(snapshot_max_age=age, **self.model_dump(include=names))
+
+
+def _endpoint(role: str, shared: dict[str, Any], own: dict[str, Any]) -> Endpoint:
+    if own.get("base_url", shared.get("base_url")) != shared.get("base_url"):
+        # One provider's key must never be sent to another.
+        shared = {name: value for name, value in shared.items() if name != "api_key"}
+    values = shared | own
+    for name in ("base_url", "model"):
+        if name not in values:
+            raise ValueError(
+                f"the {role} has no {name.replace('_', ' ')}: set Q20_LLM_{name.upper()} "
+                f"(or Q20_{role.upper()}_{name.upper()})"
+            )
+    return Endpoint(**values)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # The value itself is left out: it may be a key.
+        first = error.errors()[0]
+        name = "_".join(part for part in first["loc"] if isinstance(part, str)).upper()
+        message = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            message = "there is no such setting; see docs/settings.md"
+        raise SettingsError(f"Q20_{name}: {message}" if name else message) from error
+    except ValueError as error:
+        raise SettingsError(f"{error}; see docs/settings.md") from error
