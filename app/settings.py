@@ -69,10 +69,10 @@ class ModelSettings(BaseModel):
 
     base_url: Url | None = None
     model: str | None = None
-    api_key: Key | None = Field(None, repr=False)
+    api_key: Key | None = Field(default=None, repr=False)
     reasoning_effort: str | None = None
     temperature: Amount | None = None
-    max_tokens: int | None = Field(None, gt=0)
+    max_tokens: int | None = Field(default=None, gt=0)
     timeout_seconds: Span | None = None
     price_in: Amount | None = None
     price_out: Amount | None = None
@@ -85,8 +85,8 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("q20"))
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("q20"))
-    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(None, repr=False)
-    admin_key: Key | None = Field(None, repr=False)
+    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
+    admin_key: Key | None = Field(default=None, repr=False)
     subjects: Path | None = None
 
     llm: ModelSettings = ModelSettings()
@@ -94,8 +94,8 @@ class Settings(BaseSettings):
     reviewer: ModelSettings = ModelSettings()
     judge: ModelSettings = ModelSettings()
     validator: ModelSettings = ModelSettings()
-    model_concurrency: int = Field(64, gt=0)
-    model_queue: int = Field(1000, ge=0)
+    model_concurrency: int = Field(default=64, gt=0)
+    model_queue: int = Field(default=1000, ge=0)
 
     sources: Annotated[tuple[SourceName, ...], NoDecode, CommaList, Field(min_length=1)] = (
         DEFAULT_SOURCES
@@ -107,9 +107,9 @@ class Settings(BaseSettings):
     wikidata_url: Url = RetrievalConfig.wikidata_url
     searxng_url: Url | None = None
     brave_url: Url = RetrievalConfig.brave_url
-    brave_api_key: Key | None = Field(None, repr=False)
+    brave_api_key: Key | None = Field(default=None, repr=False)
     tavily_url: Url = RetrievalConfig.tavily_url
-    tavily_api_key: Key | None = Field(None, repr=False)
+    tavily_api_key: Key | None = Field(default=None, repr=False)
 
     budget_usd: Amount | None = None
     rate_limits: bool = True
