@@ -1,0 +1,88 @@
+"""Orders passages by how well they match a query: by words, and by meaning given an encoder."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from retrieval.documents import Document, Passage
+from retrieval.passages import CACHED_DOCUMENTS, split
+
+MAX_ENCODED_PASSAGES = 800  # of one document; later ones are found by their words alone
+CACHED_INDEXES = 64
+FUSION_OFFSET = 10  # the k of reciprocal rank fusion: lower trusts each ranking's best more
+
+Vectors = NDArray[np.float32]
+
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the and or but if of to in into on at by for from with as is are was were be been
+        being do does did has have had it its he his him she her they their this that these those
+        there s such than not no""",
+    )
+)
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each text."""
+
+
+def rank(
+    query: str, documents: Sequence[Document], limit: int, encoder: Encoder | None = None
+) -> list[Passage]:
+    """The best passages first. With no encoder, only those that share a word with the query."""
+    passages, index = _index(tuple(documents))
+    if not passages:
+        return []
+    fused = np.zeros(len(passages))
+    if words := terms(query):
+        scores = index.get_scores(words)
+        fused += _votes(scores) * (scores > 0)
+    if encoder is not None:
+        wanted = encoder.encode([query])[0]
+        scores = np.concatenate([_similarity(wanted, each, encoder) for each in documents])
+        fused += _votes(scores) * np.isfinite(scores)
+    return [passages[at] for at in np.argsort(-fused, kind="stable")[:limit] if fused[at] > 0]
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning."""
+    words = [word for word in re.findall(r"[^\W_]+", text.casefold()) if word not in _STOP_WORDS]
+    # A stemmer must not be shared between threads, and is cheap to make.
+    return list(Stemmer.Stemmer("english", 0).stemWords(words))
+
+
+def _votes(scores: NDArray[Any]) -> NDArray[Any]:
+    places = np.argsort(np.argsort(-scores, kind="stable"))
+    return 1 / (FUSION_OFFSET + places)
+
+
+@lru_cache(CACHED_INDEXES)
+def _index(documents: tuple[Document, ...]) -> tuple[list[Passage], Any]:
+    """One index over all the documents, so that a word's rarity means the same in each."""
+    import bm25s
+
+    passages = [passage for document in documents for passage in split(document)]
+    index = bm25s.BM25()
+    if passages:
+        # The filler, which no query holds, keeps the vocabulary from being empty.
+        index.index([terms(passage.text) or ["-"] for passage in passages], show_progress=False)
+    return passages, index
+
+
+def _similarity(wanted: Vectors, document: Document, encoder: Encoder) -> NDArray[Any]:
+    scores = np.full(len(split(document)), -np.inf)
+    if len(scores):
+        scores[:MAX_ENCODED_PASSAGES] = _vectors(document, encoder) @ wanted
+    return scores
+
+
+@lru_cache(CACHED_DOCUMENTS)
+def _vectors(document: Document, encoder: Encoder) -> Vectors:
+    return encoder.encode([passage.text for passage in split(document)[:MAX_ENCODED_PASSAGES]])
