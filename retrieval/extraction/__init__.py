@@ -1,0 +1,1 @@
+"""Bytes of a page -> clean text. Only `worker` is imported by the main process."""

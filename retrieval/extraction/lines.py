@@ -1,0 +1,65 @@
+"""What is dropped from an article, be it HTML or plain text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_BACK_MATTER_TERM = (
+    r"(?:(?:foot|end|explanatory |informational )?notes|references?|citations|works cited"
+    r"|(?:primary |secondary |general |cited |general and cited )?(?:sources|references)"
+    r"|(?:selected? )?bibliography|further reading|see also|external links?|(?:table of )?contents"
+    r"|navigation(?: menu)?|(?:\d+ )?comments|leave a (?:reply|comment)"
+    r"|related (?:articles|pages|posts|links)|other websites)"
+)
+_BACK_MATTER = re.compile(rf"{_BACK_MATTER_TERM}(?:(?:,| and| &) {_BACK_MATTER_TERM})*:?", re.I)
+
+_MARK = re.compile(
+    r"\[(?:\d{1,3}(?:[,–-] ?\d{1,3}){0,5}|[a-z]{1,2}|(?:note|nb|n|fn|lower-alpha) ?\d{1,3}"
+    r"|edit(?: source)?|update|src|sic|[a-z ]{1,30}(?: needed|\?)|dead link|failed verification)\]"
+    r"(?::\s?\d{1,4}(?:[–-]\d{1,4})?(?!\w))?",
+    re.I,
+)
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069"
+    r"\ud800-\udfff\ufeff]"
+)
+_LISTEN = re.compile(r"\( ?listen ?\)|ⓘ|\(help·info\)|\^ \?")
+_BRACKETS = re.compile(r"\(([^()]{0,400})\)")
+_PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
+_LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
+
+FACTS_HEADING = "Infobox"
+
+
+def is_back_matter(heading: str) -> bool:
+    """Does this heading open a section of references, links or comments?"""
+    return bool(_BACK_MATTER.fullmatch(tidy(heading)))
+
+
+def fact(label: str, values: Iterable[str]) -> str:
+    """An infobox row as "Label: value; value"; empty if it has no value."""
+    joined = ""
+    for value in filter(None, map(tidy, values)):
+        continues = not joined or joined.endswith((",", ";", ":")) or value.startswith("(")
+        joined += f" {value}" if continues else f"; {value}"
+    label = tidy(label).strip("•: ")
+    return f"{label}:{joined}" if label and joined else ""
+
+
+def tidy(line: str) -> str:
+    """One line, without footnote marks, pronunciations and odd white space."""
+    line = " ".join(_MARK.sub("", _INVISIBLE.sub("", line)).split())
+    line = _BRACKETS.sub(_without_pronunciation, _LISTEN.sub("", line))
+    return unicodedata.normalize("NFC", _LOOSE_SPACE.sub("", " ".join(line.split())))
+
+
+def _without_pronunciation(brackets: re.Match[str]) -> str:
+    parts = []
+    for part in brackets[1].split(";"):
+        if _PRONUNCIATION.search(part):
+            # Dates may follow a pronunciation after a mere comma.
+            rest = _PRONUNCIATION.split(part)[-1].lstrip(", ")
+            part = f" {rest}" if any(map(str.isdigit, rest)) else ""
+        if part.strip():
+            parts.append(part)
+    return f"({';'.join(parts)})" if parts else ""

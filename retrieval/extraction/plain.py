@@ -1,0 +1,135 @@
+"""Plain text articles: hard-wrapped or not, with Markdown, wiki or no markup."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from retrieval.extraction.lines import FACTS_HEADING, fact, is_back_matter
+
+WRAP_WIDTHS = range(55, 121)
+MAX_HEADING_CHARS = 60
+MAX_RECORD_CHARS = 20_000
+
+_HEADING = re.compile(r"(={2,6}|#{1,6} )(.+)")
+_ITEM = re.compile(r"(?:[-*+•]\s+)+")
+_NUMBERED = re.compile(r"\d{1,3}[.)] ")
+_RULE = re.compile(r"[-+=|:_*~ ]{3,}")
+_LINK = re.compile(r"(!?)\[([^\[\]]{0,200})\]\([^()\s]{1,500}\)")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,2})(?=\S)([^*_]{1,200})\1(?![\w*])")
+_FORMULA = re.compile(r"\{\\(?:display|text)style")
+_NOISE = re.compile(
+    r"\[\^?\d{1,3}\](?::|\s|$)|[\^↑] |Category:|#\w+$|Enlarge$|Jump to\b|Information box$"
+    r"|(?:Main articles?|See also|Further information):|From Wikipedia, the free"
+    r"|.{0,60}\bRelated subjects:"
+)
+_FOOTER = re.compile(r'Retrieved from " ?http')
+_SENTENCE_END = tuple('.!?"”:')
+
+
+def read_plain(source: str) -> tuple[str, list[str]]:
+    """The title, if the text opens with one, and the lines."""
+    raw = [line.rstrip() for line in source.splitlines()]
+    records = [_record(line) for line in raw]
+    prose = [line for line, record in zip(raw, records, strict=True) if not record]
+    lines = [line for line in _unwrapped(prose) if not _NOISE.match(line)]
+    lines = [_unmarked(line) for line in _without_back_matter(_without_formulas(lines))]
+    if lines and lines[0].rstrip(",").isdigit():  # a dump's page id
+        del lines[0]
+    title = lines.pop(0).rstrip(",") if len(lines) > 1 and _may_be_title(lines[0]) else ""
+    facts = [line for record in records for line in record]
+    return title, [*lines, FACTS_HEADING, *facts] if facts else lines
+
+
+def _may_be_title(line: str) -> bool:
+    return _is_short(line) and ": " not in line
+
+
+def _is_short(line: str) -> bool:
+    return len(line) <= MAX_HEADING_CHARS and not line.endswith(_SENTENCE_END)
+
+
+def _record(line: str) -> list[str]:
+    """Dumps keep an infobox as one line of JSON or Python."""
+    if not (line.startswith("{") and line.endswith("}") and len(line) <= MAX_RECORD_CHARS):
+        return []
+    try:
+        rows = ast.literal_eval(line).items()
+    except (AttributeError, MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+        return []
+    return [fact(str(label), str(value).splitlines()) for label, value in rows]
+
+
+def _wrap_width(lines: list[str]) -> int | None:
+    """The column at which the text is wrapped, if many lines stop just short of one."""
+    lines = [line for line in lines if line]
+    lengths = sorted(map(len, lines))
+    width = lengths[len(lengths) * 9 // 10] if lengths else 0
+    cut = [line for line in lines if width - 15 <= len(line) <= width and line[-1] not in ".!?|+"]
+    return width if width in WRAP_WIDTHS and len(cut) >= max(2, len(lines) // 3) else None
+
+
+def _unwrapped(lines: list[str]) -> Iterator[str]:
+    width = _wrap_width(lines)
+    paragraph: list[str] = []
+    previous = ""
+    for line in lines:
+        if _RULE.fullmatch(line):
+            line = ""
+        if paragraph and not (width and _continues(previous, line, width)):
+            yield " ".join(paragraph)
+            paragraph = []
+        if line:
+            paragraph.append(line.strip())
+        previous = line
+    if paragraph:
+        yield " ".join(paragraph)
+
+
+def _continues(previous: str, line: str, width: int) -> bool:
+    line = line.strip()
+    starts = (_ITEM, _NUMBERED, _HEADING, _FOOTER)
+    if not line or line[0] == "|" or any(start.match(line) for start in starts):
+        return False
+    would_not_fit = len(previous) + 1 + len(line.split()[0]) >= width - 2
+    return would_not_fit or previous.endswith(",") or line[0].islower()
+
+
+def _without_formulas(lines: list[str]) -> list[str]:
+    """A formula comes as a line for each symbol, and then its TeX."""
+    kept: list[str] = []
+    for line in lines:
+        if _FORMULA.match(line):
+            while kept and len(kept[-1]) <= 3:
+                kept.pop()
+        elif len(line) > 1:
+            kept.append(line)
+    return kept
+
+
+def _without_back_matter(lines: list[str]) -> Iterator[str]:
+    dropped_level = 0
+    for number, line in enumerate(lines):
+        if _FOOTER.match(line):
+            return
+        if marked := _HEADING.fullmatch(line):
+            level, line = len(marked[1].strip()), marked[2].strip("=# ")
+            if dropped_level and level > dropped_level:
+                continue
+            dropped_level = level if is_back_matter(line) else 0
+        elif _is_short(line.rstrip(":")) and is_back_matter(line):
+            # An unmarked heading has no level to tell where its section ends. Early in the text it
+            # is a table of contents or a section on sources, and the article goes on.
+            if number >= len(lines) // 3 and "contents" not in line.lower():
+                return
+            continue
+        if not dropped_level:
+            yield line
+
+
+def _unmarked(line: str) -> str:
+    if line.startswith("|"):
+        line = " | ".join(filter(None, map(str.strip, line.split("|"))))
+    if item := _ITEM.match(line):
+        line = line[item.end() :]
+    line = _LINK.sub(lambda link: "" if link[1] else link[2], line)
+    return _EMPHASIS.sub(r"\2", line)

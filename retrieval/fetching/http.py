@@ -1,0 +1,161 @@
+"""One request, to an address that was resolved once, under caps on time and size."""
+
+import asyncio
+import ssl
+import zlib
+from collections.abc import AsyncIterable, Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import httpx
+
+from retrieval.config import RetrievalConfig
+from retrieval.errors import Unreachable
+from retrieval.fetching import guard
+from retrieval.fetching.names import Names, Resolver
+
+PRODUCT = "q20-referee"
+
+CONNECT_SECONDS = 3.0
+REQUEST_SECONDS = 20.0
+MAX_BYTES = 8 * 2**20
+MAX_ADDRESSES = 3
+MAX_CONNECTIONS = 64
+MAX_REQUESTS_PER_HOST = 3
+DEFAULT_PAUSE = timedelta(seconds=30)
+MAX_PAUSE = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+    truncated: bool
+
+
+class Http:
+    """Speaks to httpx's transport, not its client: no cookies, no proxies, no redirects, no logs."""
+
+    def __init__(
+        self,
+        config: RetrievalConfig,
+        clock: Callable[[], datetime],
+        resolver: Resolver,
+        transport: httpx.AsyncBaseTransport | None,
+    ) -> None:
+        self.clock = clock
+        self._allowed = {host.lower().rstrip(".") for host in config.fetch_allow}
+        contact = config.contact or "a Twenty Questions referee"
+        self._agent = f"{PRODUCT}/1.0 ({contact}) httpx/{httpx.__version__}"
+        self._names = Names(resolver)
+        self._given_transport = transport
+        self._gates: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
+        self._pauses: dict[str, tuple[datetime, str]] = {}
+
+    @cached_property
+    def _transport(self) -> httpx.AsyncBaseTransport:
+        # The pool knows connections by address, so one kept alive could serve a second host that
+        # its certificate was never checked for.
+        limits = httpx.Limits(max_connections=MAX_CONNECTIONS, max_keepalive_connections=0)
+        return self._given_transport or httpx.AsyncHTTPTransport(limits=limits)
+
+    async def request(
+        self,
+        url: httpx.URL,
+        *,
+        trusted: bool = False,
+        headers: Mapping[str, str] | None = None,
+        json: object = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> Reply:
+        """GETs the URL, or POSTs `json`. Only a `trusted` URL is spared the fetch guard."""
+        headers = {"User-Agent": self._agent, "Accept-Encoding": "gzip", **(headers or {})}
+        request = httpx.Request("GET" if json is None else "POST", url, headers=headers, json=json)
+        gate = self._gates.setdefault(url.netloc, asyncio.Semaphore(MAX_REQUESTS_PER_HOST))
+        try:
+            async with gate, asyncio.timeout(REQUEST_SECONDS):
+                addresses = await self._names.addresses(url.raw_host.decode())
+                if not trusted:
+                    guard.check(url, addresses, self._allowed)
+                response = await self._dial(request, addresses[:MAX_ADDRESSES])
+                try:
+                    body, truncated = await _read(response, max_bytes)
+                finally:
+                    await response.aclose()
+        except (TimeoutError, httpx.TimeoutException) as error:
+            raise Unreachable("did not answer in time; check that it is up") from error
+        except (httpx.HTTPError, OSError, zlib.error) as error:
+            raise Unreachable(_explain(error)) from error
+        return Reply(response.status_code, response.headers, body, truncated)
+
+    def pause(self, party: str, reason: str, retry_after: str | None = None) -> Unreachable:
+        """Leaves a host or service alone for as long as it asked. Returns the error to raise."""
+        now = self.clock()
+        self._pauses = {name: pause for name, pause in self._pauses.items() if pause[0] > now}
+        self._pauses[party] = (now + _delay(retry_after or "", now), reason)
+        return Unreachable(reason)
+
+    def check_not_paused(self, party: str) -> None:
+        if (pause := self._pauses.get(party)) and self.clock() < pause[0]:
+            raise Unreachable(pause[1])
+
+    async def aclose(self) -> None:
+        self._names.close()
+        if "_transport" in vars(self):
+            await self._transport.aclose()
+
+    async def _dial(self, request: httpx.Request, addresses: list[guard.Address]) -> httpx.Response:
+        # The Host header is already set. With it and the TLS name, only the dialling is changed.
+        name = request.url.raw_host.decode()
+        request.extensions = {"sni_hostname": name, "timeout": {"connect": CONNECT_SECONDS}}
+        while True:
+            request.url = request.url.copy_with(host=str(addresses.pop(0)))
+            try:
+                return await self._transport.handle_async_request(request)
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                if not addresses:
+                    raise
+
+
+async def _read(response: httpx.Response, limit: int) -> tuple[bytes, bool]:
+    """Unpacks here, a bounded piece at a time: httpx would inflate a whole chunk at once."""
+    encoding = response.headers.get("Content-Encoding", "").lower()
+    packed = encoding in ("gzip", "x-gzip", "deflate")
+    if encoding in ("br", "zstd", "compress") or "," in encoding:
+        raise Unreachable("used a compression that was not asked for")
+    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either header, gzip's or zlib's
+    body, received = bytearray(), 0
+    assert isinstance(response.stream, AsyncIterable)
+    async for chunk in response.stream:
+        received += len(chunk)
+        body += unpacker.decompress(chunk, limit + 1 - len(body)) if packed else chunk
+        if max(len(body), received) > limit:
+            return bytes(body[:limit]), True
+    if packed and received and not unpacker.eof:
+        raise Unreachable("broke off in the middle of its reply")
+    return bytes(body), False
+
+
+def _explain(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        return "has a TLS certificate that does not verify; for a private CA, set SSL_CERT_FILE"
+    if isinstance(error, httpx.ConnectError):
+        return "does not accept connections; check its URL and the network"
+    return f"sent a broken reply ({type(error).__name__})"
+
+
+def _delay(retry_after: str, now: datetime) -> timedelta:
+    try:
+        if retry_after.isdigit():
+            return timedelta(seconds=min(float(retry_after), MAX_PAUSE.total_seconds()))
+        date = parsedate_to_datetime(retry_after)
+        return min(date.replace(tzinfo=date.tzinfo or UTC) - now, MAX_PAUSE)
+    except (OverflowError, ValueError):
+        return DEFAULT_PAUSE

@@ -1,0 +1,52 @@
+"""A page at a URL: the subject's reference, or a search's hit."""
+
+from collections.abc import Callable
+
+from retrieval.documents import Document, Kind
+from retrieval.errors import Nothing
+from retrieval.extraction.worker import Extractor
+from retrieval.fetching.http import Http
+from retrieval.fetching.pages import Downloader
+from retrieval.library import Want
+from retrieval.sources.source import Source
+from subjects.subject import Subject
+
+
+class Reader:
+    def __init__(self, http: Http, extractor: Extractor) -> None:
+        self._clock = http.clock
+        self._downloader = Downloader(http)
+        self._extractor = extractor
+
+    async def read(self, url: str, kind: Kind, fallback_title: str) -> tuple[Document, ...]:
+        self._extractor.start()
+        reply = await self._downloader.download(url)
+        title, text = await self._extractor.extract(
+            reply.body, reply.headers.get("Content-Type", "")
+        )
+        if not text:
+            raise Nothing("has no readable text; use another page")
+        return (Document(url, kind, title or fallback_title, text, self._clock()),)
+
+
+def host_of(url: str) -> str:
+    return url.partition("//")[2].partition("/")[0].lower()
+
+
+class Reference(Source):
+    name = "reference"
+
+    def __init__(self, reader: Reader, is_covered: Callable[[str], bool]) -> None:
+        self._reader = reader
+        self._is_covered = is_covered  # does another source bring this URL's text?
+
+    def own_page(self, subject: Subject) -> Want | None:
+        url = subject.reference_url
+        if not url or self._is_covered(url):
+            return None
+        return Want(
+            self.name,
+            f"reference {url}",
+            host_of(url),
+            lambda: self._reader.read(url, "reference", host_of(url)),
+        )
