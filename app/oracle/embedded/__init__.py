@@ -1,0 +1,1 @@
+"""The back end that rules on the CPU, with no key."""

@@ -1,0 +1,86 @@
+"""Fetches a model once, and leaves it in the cache ready to run."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+TOKENIZER = "tokenizer.json"
+LAYOUT = 1  # raise it when what is built changes, so that old caches are not read
+CONNECT_SECONDS = 5
+REPLY_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class ModelError(Exception):
+    """One line that names the cure."""
+
+
+@dataclass(frozen=True)
+class Release:
+    """A model on the Hugging Face hub, and how its files become something to run."""
+
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+    prepare: Callable[[Path, Path], None]  # from the folder of those files, into another
+
+    def folder(self, cache_dir: Path) -> Path:
+        name = self.repository.partition("/")[2]
+        return cache_dir / "models" / f"{name}-{self.revision[:8]}-{LAYOUT}"
+
+
+def install(release: Release, cache_dir: Path) -> Path:
+    """The model's folder. It appears whole or not at all, and once it exists nothing is fetched."""
+    folder = release.folder(cache_dir)
+    try:
+        if not folder.is_dir():
+            from huggingface_hub.utils import WeakFileLock  # type: ignore[attr-defined]
+
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with WeakFileLock(f"{folder}.lock"):
+                if not folder.is_dir():  # another process may have held the lock
+                    _install(release, folder)
+    except OSError as error:
+        raise ModelError(
+            f"cannot store the embedded model in {cache_dir} ({error.strerror or error}): "
+            "set Q20_CACHE_DIR to a writable folder with 2 GB free"
+        ) from error
+    return folder
+
+
+def _install(release: Release, folder: Path) -> None:
+    scratch = Path(f"{folder}.partial")
+    fetched, built = scratch / "fetched", scratch / "built"
+    built.mkdir(parents=True, exist_ok=True)
+    _fetch(release, fetched)
+    release.prepare(fetched, built)
+    shutil.copyfile(fetched / TOKENIZER, built / TOKENIZER)
+    built.rename(folder)
+    shutil.rmtree(scratch)
+
+
+def _fetch(release: Release, target: Path) -> None:
+    import httpx
+    from huggingface_hub import hf_hub_download, hf_hub_url, is_offline_mode
+
+    log.info("Downloading %s, on this first start only", release.repository)
+    try:
+        if is_offline_mode():
+            raise ConnectionError("HF_HUB_OFFLINE is set")
+        # The hub's own client retries, and may be set to wait for ever.
+        url = hf_hub_url(release.repository, TOKENIZER, revision=release.revision)
+        reply = httpx.head(url, timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS))
+        if reply.is_server_error:
+            raise ConnectionError(f"HTTP {reply.status_code}")
+        for name in (TOKENIZER, *release.files):
+            hf_hub_download(release.repository, name, revision=release.revision, local_dir=target)
+    except Exception as error:  # the hub's errors share no base class
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"cannot download {release.repository} ({cause}): check the network and the disk, "
+            "copy a filled Q20_CACHE_DIR from another machine, or set Q20_LLM_BASE_URL and "
+            "Q20_LLM_MODEL to use a chat model"
+        ) from error
