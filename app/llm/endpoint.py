@@ -1,5 +1,6 @@
 """One model at one OpenAI-compatible server."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -19,3 +20,9 @@ class Endpoint:
     # US dollars a million tokens, used where the server reports no cost.
     price_in: float | None = None
     price_out: float | None = None
+
+    @property
+    def label(self) -> str:
+        """For messages: the model and its host, without the parts of a URL that may be secret."""
+        authority = re.split(r"[/?#]", self.base_url.split("://")[-1])[0]
+        return f"{self.model} at {authority.rpartition('@')[2]}"

@@ -1,0 +1,110 @@
+"""Which of our errors a server's complaint stands for."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from app.llm.completion import dig
+from app.llm.endpoint import Endpoint
+from app.llm.errors import (
+    BadRequest,
+    ChatError,
+    ContextOverflow,
+    Filtered,
+    Misconfigured,
+    Outage,
+    OutOfCredit,
+)
+
+MAX_DETAIL_CHARS = 300
+MAX_RETRY_AFTER_SECONDS = 3600.0
+
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit.balance|(usage|spend)_limit_exceeded|billing_hard_limit"
+)
+_BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|(invalid|incorrect).api.key")
+_OVERFLOW = re.compile(r"context.(length|size|window)|prompt is too long|input token count")
+_FILTER = re.compile(r"moderation|flagged|content.(filter|policy|management)|invalid_prompt")
+_PARAMETERS = {
+    "response_format": "choose a model and server that support JSON schemas",
+    "reasoning_effort": "unset the reasoning effort, or choose one that the model has",
+    "temperature": "unset the temperature",
+    "top_p": "unset top_p",
+    "seed": "unset the seed",
+    "max_tokens": "change the output cap",
+    "max_completion_tokens": "change the output cap",
+}
+
+
+def embedded_error(body: Any) -> Any:
+    """The error in a body, wherever its provider puts it. A 200 can hold one too."""
+    found = dig(body, "error") or dig(body, 0, "error") or dig(body, "choices", 0, "error")
+    if not found and dig(body, "choices", 0, "finish_reason") == "error":
+        return "the provider failed part-way"
+    return found
+
+
+def failure(
+    endpoint: Endpoint, status: int, headers: Mapping[str, str], body: Any, raw: str
+) -> ChatError:
+    error = embedded_error(body) or body or raw
+    if status == 200:
+        code = str(dig(error, "code"))
+        status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
+    said = _field(error, "message") or _field(error, "detail") or _field(error) or raw
+    upstream = _field(error, "metadata", "raw")
+    detail = _one_line(f"{said} {upstream}", endpoint.api_key)
+    labels = (_field(error, name) for name in ("code", "type", "param"))
+    clues = " ".join((*labels, said, upstream)).lower()
+    who = f"{endpoint.label} answered {status}"
+
+    busy = dig(error, "metadata", "reason") == "in_flight_budget_exhausted"
+    if not busy and (status == 402 or _NO_CREDIT.search(clues)):
+        return OutOfCredit(f"{who}: out of credit; add some, or raise the account's limit", detail)
+    if status == 401 or _BAD_KEY.search(clues):
+        cure = "check the API key" if endpoint.api_key else "set an API key"
+        return Misconfigured(f"{who}: {cure}", detail)
+    if status not in (404, 429):
+        if _OVERFLOW.search(clues):
+            cure = "raise the server's context size, or lower the output cap"
+            return ContextOverflow(f"{who}: the prompt doesn't fit; {cure}", detail)
+        if _FILTER.search(clues) or dig(error, "metadata", "flagged_input"):
+            return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
+    if busy or status in (408, 409, 425, 429) or (status >= 500 and status != 501):
+        state = "rate-limited" if status in (402, 429) else "down or overloaded"
+        return Outage(f"{who}: it is {state}", detail, _retry_after(headers))
+    if status == 403:
+        return BadRequest(f"{who}: check that the API key may use this model", detail)
+    if status not in (400, 413, 422):
+        cure = "check the model's name, and the base URL (most end in /v1)"
+        return Misconfigured(f"{who}: {cure}", detail)
+    for parameter, cure in _PARAMETERS.items():
+        if parameter in clues:
+            return BadRequest(f"{who}, rejecting {parameter}: {cure}", detail, parameter)
+    return BadRequest(f"{who}: check the model's name and settings", detail)
+
+
+def _field(error: Any, *path: str) -> str:
+    value = dig(error, *path)
+    return value if isinstance(value, str) else ""
+
+
+def _one_line(text: str, key: str | None) -> str:
+    if key:
+        text = text.replace(key, "[key]")
+    printable = "".join(c if c.isprintable() else " " for c in text.strip()[:MAX_DETAIL_CHARS])
+    return " ".join(printable.split())
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) * unit) >= 0:
+                return min(seconds, MAX_RETRY_AFTER_SECONDS)
+    with suppress(KeyError, ValueError, TypeError, OverflowError):
+        wait = parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)
+        return min(max(wait.total_seconds(), 0), MAX_RETRY_AFTER_SECONDS)
+    return None

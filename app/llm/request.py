@@ -1,0 +1,42 @@
+"""The body of a chat request, in the dialect of the server that gets it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from app.llm.endpoint import Endpoint
+
+Messages = Sequence[Mapping[str, str]]
+Schema = Mapping[str, Any]
+
+
+def _is_at(endpoint: Endpoint, *domains: str) -> bool:
+    host = f".{urlsplit(endpoint.base_url).hostname}"
+    return host.endswith(tuple(f".{domain}" for domain in domains))
+
+
+def request_body(
+    endpoint: Endpoint, messages: Messages, schema: Schema | None, name: str, *, as_openai: bool
+) -> dict[str, Any]:
+    """`as_openai` is for a proxy that has turned out to have OpenAI behind it."""
+    # OpenAI's reasoning models reject `max_tokens`; Ollama silently ignores the newer name.
+    openai = as_openai or _is_at(endpoint, "openai.com", "openai.azure.com")
+    body: dict[str, Any] = {
+        "model": endpoint.model,
+        "messages": [dict(message) for message in messages],
+        "max_completion_tokens" if openai else "max_tokens": endpoint.max_tokens,
+        "reasoning_effort": endpoint.reasoning_effort,
+        "temperature": endpoint.temperature,
+        "top_p": endpoint.top_p,
+        "seed": endpoint.seed,
+    }
+    if schema is not None:
+        strict = {"name": name, "strict": True, "schema": dict(schema)}
+        body["response_format"] = {"type": "json_schema", "json_schema": strict}
+    if _is_at(endpoint, "openrouter.ai"):
+        if effort := body.pop("reasoning_effort"):
+            body["reasoning"] = {"effort": effort}
+        if schema is not None:
+            # Otherwise it may route to a provider that ignores the schema.
+            body["provider"] = {"require_parameters": True}
+    return {key: value for key, value in body.items() if value is not None}

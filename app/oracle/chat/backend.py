@@ -1,0 +1,156 @@
+"""Rulings by chat models: an Oracle, a blind Reviewer, and a blind Judge where they differ."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from app.llm.completion import price
+from app.llm.endpoint import Endpoint
+from app.llm.errors import ChatError, Outage
+from app.oracle.chat import dockets
+from app.oracle.chat.dockets import Docket
+from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, question_form
+from app.oracle.chat.model import ATTEMPTS, Model, Unusable, capped
+from app.oracle.names import fallback_verdict
+from app.oracle.pipeline import Case
+from app.oracle.rulings import Basis, Opinion, OracleUnavailable, Role, Ruling
+from retrieval.documents import Passage
+from subjects.subject import Subject
+
+RETRY_AFTER_OUTAGE = 5.0
+RETRY_AFTER_OPERATOR = 60.0  # credit or a setting: someone has to act
+# No token is shorter than a byte. This is room for the instructions, the schema, and the most
+# data that there can be: a player's 1,200 code points at six bytes each, and the subject.
+MAX_PROMPT_TOKENS = 11_000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _View:
+    answer: str
+    reason: str
+    excerpts: tuple[Passage, ...]
+
+    @property
+    def basis(self) -> Basis:
+        if self.answer == "UNKNOWN":
+            return "none"
+        return "evidence" if self.excerpts else "knowledge"
+
+
+@dataclass
+class _Hearing:
+    """One ruling in the making: all that has been shown and said so far."""
+
+    models: Mapping[str, Model]
+    opinions: list[Opinion] = field(default_factory=list)
+    shown: list[Passage] = field(default_factory=list)
+
+    async def ask(self, role: Role, form: Form, data: str) -> Reply:
+        try:
+            return await self.models[role].ask(role, form, data, self.opinions)
+        except Unusable as error:
+            log.warning("A fixed rule decided, because the %s was unusable: %s", role, error)
+            raise
+        except ChatError as error:
+            wait = RETRY_AFTER_OPERATOR
+            if isinstance(error, Outage):
+                wait = max(error.retry_after or RETRY_AFTER_OUTAGE, 1)
+            raise OracleUnavailable(f"the {role}: {error}", wait, self.opinions) from error
+
+    async def view(self, role: Role, docket: Docket) -> _View:
+        self.shown += docket.passages
+        reply = await self.ask(role, question_form(docket.case.answers), docket.data)
+        excerpts = () if reply.answer == "UNKNOWN" else docket.cited(reply.cite)
+        return _View(reply.answer, reply.reason, excerpts)
+
+
+class ChatBackend:
+    """`concurrency` is for each distinct endpoint: roles that are set alike share it."""
+
+    def __init__(self, endpoints: Mapping[str, Endpoint], concurrency: int) -> None:
+        distinct = {endpoint: Model(endpoint, concurrency) for endpoint in endpoints.values()}
+        self._models = {role: distinct[endpoint] for role, endpoint in endpoints.items()}
+        self.models: Mapping[str, str] = {role: at.model for role, at in endpoints.items()}
+        self.prompts: Mapping[str, str] = PROMPTS
+
+    async def rule(self, case: Case) -> Ruling:
+        hearing = _Hearing(self._models)
+        fallback = False
+        try:
+            view = await _adjudicate(case, hearing)
+        except Unusable:
+            view, fallback = _View("UNKNOWN", "The model gave no usable reply.", ()), True
+        return Ruling(
+            view.answer,
+            view.reason,
+            view.basis,
+            view.excerpts,
+            uncited=tuple(p for p in dict.fromkeys(hearing.shown) if p not in view.excerpts),
+            opinions=tuple(hearing.opinions),
+            fallback=fallback,
+        )
+
+    async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
+        hearing = _Hearing(self._models)
+        data = dockets.guess_data(subject, name, description)
+        try:
+            reply = await hearing.ask("validator", GUESS_FORM, data)
+        except Unusable:
+            answer = "YES" if fallback_verdict(subject, name) else "NO"
+            rationale = "The model gave no usable reply, so the name alone was compared."
+            return Ruling(answer, rationale, opinions=tuple(hearing.opinions), fallback=True)
+        return Ruling(reply.answer, reply.reason, opinions=tuple(hearing.opinions))
+
+    async def aclose(self) -> None:
+        for model in set(self._models.values()):
+            await model.aclose()
+
+
+async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
+    oracle = await _research(case, hearing)
+    if oracle.answer == "UNKNOWN":
+        return oracle
+    blind = dockets.review_docket(case, oracle.excerpts)
+    reviewer = await hearing.view("reviewer", blind)
+    return oracle if reviewer.answer == oracle.answer else await hearing.view("judge", blind)
+
+
+async def _research(case: Case, hearing: _Hearing) -> _View:
+    """The Oracle's view of the subject's own pages, unless only a search gives it evidence."""
+    first = await hearing.view("oracle", await asyncio.to_thread(dockets.first_docket, case))
+    if first.excerpts or not (found := await case.search()):
+        return first
+    docket = await asyncio.to_thread(dockets.search_docket, case, found)
+    second = await hearing.view("oracle", docket) if docket else first
+    return second if second.excerpts else first
+
+
+async def check_endpoint(endpoint: Endpoint) -> str | None:
+    """None if the model can judge a trivial guess; else one line that says what to fix."""
+    model = Model(endpoint, concurrency=1)
+    apple = Subject("Apple", "thing", "The fruit of the apple tree.")
+    try:
+        await model.ask("validator", GUESS_FORM, dockets.guess_data(apple, "Apple", "A fruit."), [])
+    except ChatError as error:
+        return error.explain()
+    except Unusable as error:
+        return str(error)
+    finally:
+        await model.aclose()
+    return None
+
+
+def max_cost(endpoints: Mapping[str, Endpoint]) -> float | None:
+    """The most that one ruling can cost, in dollars; None unless every role has prices."""
+    most = {}
+    for role, endpoint in endpoints.items():
+        call = price(endpoint, MAX_PROMPT_TOKENS, capped(endpoint).max_tokens or 0)
+        if call is None:
+            return None
+        most[role] = ATTEMPTS * call
+    if not most:
+        return None
+    return max(2 * most["oracle"] + most["reviewer"] + most["judge"], most["validator"])

@@ -1,0 +1,83 @@
+"""What a role is told, and the JSON in which it must reply."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from app.llm.completion import parse_json, strip_thinking
+
+PROMPTS = {
+    name: (files(__package__) / "prompts" / f"{name}.txt").read_text("utf-8").strip()
+    for name in ("question", "doubt", "guess", "retry")
+}
+VERDICTS = ("YES", "NO", "UNKNOWN")
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: str
+    reason: str
+    cite: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Form:
+    prompt: str
+    answers: Sequence[str]
+    cites: bool
+
+    @property
+    def instructions(self) -> str:
+        doubts = any(answer.startswith("RATHER_") for answer in self.answers)
+        text = Template(self.prompt).substitute(
+            answers="|".join(f'"{answer}"' for answer in self.answers),
+            doubt=PROMPTS["doubt"] if doubts else "",
+        )
+        return text.replace("\n\n", "\n")
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """No bounds, since some providers reject them. The reason comes first, to be thought on."""
+        properties: dict[str, Any] = {"reason": {"type": "string"}}
+        if self.cites:
+            properties["cite"] = {"type": "array", "items": {"type": "integer"}}
+        properties["answer"] = {"type": "string", "enum": list(self.answers)}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": list(properties),
+            "additionalProperties": False,
+        }
+
+    def read(self, text: str) -> Reply | None:
+        """None if the reply is unusable.
+
+        A code fence is forgiven. JSON amid prose is not: it may be a quotation of the player.
+        """
+        unfenced = strip_thinking(text).strip().removeprefix("```json").strip("`")
+        match parse_json(unfenced):
+            case {"answer": str(answer), **rest} if answer.strip().upper() in self.answers:
+                reason, cite = rest.get("reason"), rest.get("cite")
+                numbers = cite if isinstance(cite, list) else []
+                return Reply(
+                    answer.strip().upper(),
+                    reason if isinstance(reason, str) else "",
+                    tuple(number for number in numbers if type(number) is int),
+                )
+        return None
+
+
+GUESS_FORM = Form(PROMPTS["guess"], VERDICTS, cites=False)
+
+
+def question_form(answers: Sequence[str]) -> Form:
+    return Form(PROMPTS["question"], answers, cites=True)
+
+
+def as_data(value: object) -> str:
+    """JSON in which no text can pass for a chat template's tags, such as `<|im_start|>`."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c").encode(errors="replace").decode()
