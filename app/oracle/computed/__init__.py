@@ -1,0 +1,30 @@
+"""Rulings on dates and ages, computed from cited values because models invert comparisons.
+
+`grammar` reads the question into one of the `checks`, and `facts` reads the documents.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+
+from app.oracle.computed.dates import day_number
+from app.oracle.computed.facts import read_facts
+from app.oracle.computed.grammar import read_question
+from app.oracle.rulings import Ruling
+from retrieval.documents import Document
+from subjects.subject import Subject
+
+MOST_EXCERPTS = 3
+
+
+def compute(
+    subject: Subject, question: str, documents: Sequence[Document], today: date
+) -> Ruling | None:
+    """None unless the subject's own dates settle the whole question."""
+    now = day_number(today)
+    check = read_question(question, now)
+    finding = check and check(read_facts(subject, documents), now)
+    if not finding:
+        return None
+    excerpts = tuple(dict.fromkeys(fact.passage for fact in finding.facts))[:MOST_EXCERPTS]
+    answer = "YES" if finding.holds else "NO"
+    return Ruling(answer, f"Computed. {finding.reason}", basis="evidence", excerpts=excerpts)
