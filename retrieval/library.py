@@ -8,9 +8,10 @@ import asyncio
 import hashlib
 import logging
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from retrieval.documents import Document, Shelf, Shelved
 from retrieval.errors import Nothing, Unreachable
@@ -24,6 +25,8 @@ MAX_RETRY = timedelta(minutes=5)
 NOTHING_MAX_AGE = timedelta(hours=1)
 MAX_HOLDINGS = 4096
 MAX_HELD_CHARS = 32_000_000
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +56,11 @@ class Holding:
         return self.documents is None or self.failures > 0
 
 
-async def attempt(want: Want) -> tuple[Document, ...]:
-    """One fetch, which raises nothing but our own errors."""
+async def capped(fetch: Awaitable[T], seconds: float = FETCH_SECONDS) -> T:
+    """A fetch that ends in time, and raises nothing but our own errors."""
     try:
-        async with asyncio.timeout(FETCH_SECONDS):
-            return await want.fetch()
+        async with asyncio.timeout(seconds):
+            return await fetch
     except (Nothing, Unreachable):
         raise
     except TimeoutError as error:
@@ -83,7 +86,7 @@ class Library:
         if holding is not None:
             self._holdings.move_to_end(want.key)
             if holding.due_at is not None and holding.due_at <= self._clock():
-                self._start(holding, self._fetch)
+                self._start(holding, self._fetch(holding))
             return holding
         holding = Holding(want)
         if want.is_search and self._is_slow(want.host):
@@ -92,7 +95,7 @@ class Library:
                 return holding
             self._mark_slow(want.host)  # this search is the probe
         self._holdings[want.key] = holding
-        self._start(holding, self._fetch if want.is_search else self._load)
+        self._start(holding, self._fetch(holding) if want.is_search else self._load(holding))
         return holding
 
     async def wait(self, holding: Holding, deadline: float) -> None:
@@ -113,17 +116,14 @@ class Library:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _start(self, holding: Holding, work: Callable[[Holding], Awaitable[None]]) -> None:
-        async def run() -> None:
-            await work(holding)
-
+    def _start(self, holding: Holding, work: Coroutine[None, None, None]) -> None:
         def finish(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             holding.settled.set()
             self._evict()
 
         holding.due_at = None
-        task = asyncio.create_task(run())
+        task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(finish)
 
@@ -143,7 +143,7 @@ class Library:
         want, loop = holding.want, asyncio.get_running_loop()
         started = loop.time()
         try:
-            documents = await attempt(want)
+            documents = await capped(want.fetch())
         except Nothing as nothing:
             log.info("Source %s %s", want.source, nothing)
             documents = ()

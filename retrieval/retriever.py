@@ -2,22 +2,33 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import httpx
 
 from retrieval.config import RetrievalConfig
 from retrieval.documents import Document, Findings, Shelf
+from retrieval.errors import RetrievalError
 from retrieval.extraction.worker import Extractor
 from retrieval.fetching.http import Http
 from retrieval.fetching.names import Resolver, system_resolver
-from retrieval.library import Library, Want
-from retrieval.sources.reference import Reader, Reference
+from retrieval.library import Library, Want, capped
+from retrieval.sources import words
+from retrieval.sources.configured import configured_sources
 from retrieval.sources.source import Source
 from subjects.subject import Subject
 
 MAX_SUBJECTS_HELD = 1024
+CHECK_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class SourceCheck:
+    source: str
+    ok: bool
+    detail: str  # one line: what the source gave, or what to fix
 
 
 class Retriever:
@@ -31,12 +42,11 @@ class Retriever:
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self._config = config
-        self._http = Http(config, clock, resolver, transport)
+        self._new_http = partial(Http, config, clock, resolver, transport)
+        self._http = self._new_http()
         self._extractor = Extractor()
         self._library = Library(shelf, clock, config.snapshot_max_age)
-        self._sources: list[Source] = []
-        if "reference" in config.sources:
-            self._sources.append(Reference(Reader(self._http, self._extractor), lambda url: False))
+        self._sources = configured_sources(config, self._http, self._extractor)
         self._plan = lru_cache(MAX_SUBJECTS_HELD)(self._make_plan)
 
     async def gather(self, subject: Subject) -> Findings:
@@ -45,7 +55,26 @@ class Retriever:
         return Findings(shipped + fetched.documents, fetched.unreachable)
 
     async def search(self, subject: Subject, question: str) -> Findings:
-        return Findings(())
+        keywords, deadline = words.keywords(question), self._deadline()
+        sources = self._sources if keywords else []
+        found = await asyncio.gather(
+            *(self._search(s, subject, keywords, deadline) for s in sources)
+        )
+        documents = {each.snapshot: each for findings in found for each in findings.documents}
+        unreachable = (name for findings in found for name in findings.unreachable)
+        return Findings(tuple(documents.values()), tuple(unreachable))
+
+    async def check(self, subject: Subject) -> list[SourceCheck]:
+        """Tries each source on a subject that all of them should know, past every cache."""
+        http = self._new_http()
+        try:
+            sources = configured_sources(self._config, http, self._extractor)
+            checks = await asyncio.gather(*(_check(source, subject) for source in sources))
+        finally:
+            await http.aclose()
+        if "dossier" in self._config.sources:
+            checks.insert(0, SourceCheck("dossier", True, f"has {len(subject.dossier)} sentences"))
+        return checks
 
     async def aclose(self) -> None:
         await self._library.aclose()
@@ -65,6 +94,16 @@ class Retriever:
     def _deadline(self) -> float:
         return asyncio.get_running_loop().time() + self._config.deadline_seconds
 
+    async def _search(
+        self, source: Source, subject: Subject, keywords: Sequence[str], deadline: float
+    ) -> Findings:
+        want = source.hits(subject, keywords)
+        hits = await self._collect([want] if want else [], deadline)
+        pages = await self._collect([source.page(hit) for hit in hits.documents], deadline)
+        # Some hits are always dead. The source has failed only if they all are.
+        all_failed = pages.unreachable and len(pages.unreachable) == len(hits.documents)
+        return Findings(pages.documents, (source.name,) if all_failed else hits.unreachable)
+
     async def _collect(self, wants: Sequence[Want], deadline: float) -> Findings:
         holdings = [self._library.request(want) for want in wants]
         for holding in holdings:
@@ -73,3 +112,18 @@ class Retriever:
             tuple(document for holding in holdings for document in holding.documents or ()),
             tuple(holding.want.source for holding in holdings if holding.unreachable),
         )
+
+
+async def _check(source: Source, subject: Subject) -> SourceCheck:
+    want = source.own_page(subject) or source.hits(subject, ())
+    if want is None:
+        return SourceCheck(source.name, True, "has no page of its own to fetch for this subject")
+    try:
+        documents = await capped(want.fetch(), CHECK_SECONDS)
+    except RetrievalError as error:
+        return SourceCheck(source.name, False, str(error))
+    if not documents:
+        return SourceCheck(source.name, False, "found no pages; check its engines or the account")
+    if want.is_search:
+        return SourceCheck(source.name, True, f"found {len(documents)} pages")
+    return SourceCheck(source.name, True, f"gave {len(documents[0].text):,} characters")

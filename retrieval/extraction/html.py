@@ -117,12 +117,19 @@ def _infobox_rows(box: HtmlElement) -> Iterator[str]:
                 header = label
             yield fact(label, [piece for cell in cells[1:] for piece in _pieces(cell)])
         elif cells and cells[0].tag == "th":
-            header = " ".join(_pieces(cells[0]))
+            is_title = "infobox-above" in cells[0].get("class", "")
+            header = "" if is_title else " ".join(_pieces(cells[0]))
         elif cells and "infobox-full-data" in cells[0].get("class", ""):
-            yield fact(header, _pieces(cells[0]))
+            text = "; ".join(_pieces(cells[0]))
+            yield fact(*_labelled(text, header))
     for term in box.xpath(".//dt[not(ancestor::tr)]"):
         values = takewhile(lambda sibling: sibling.tag == "dd", term.itersiblings())
         yield fact(term.text_content(), [piece for value in values for piece in _pieces(value)])
+
+
+def _labelled(text: str, header: str) -> tuple[str, list[str]]:
+    label, colon, value = text.partition(": ")
+    return (label, [value]) if colon else (header, [text])
 
 
 def _pieces(cell: HtmlElement) -> list[str]:
@@ -173,6 +180,6 @@ def _main_text(tree: HtmlElement) -> str:
         tree.body.append(article)
     body = tree.find("body")
     everything = [] if body is None else _pieces(body)
-    found = trafilatura.extract(tree, include_comments=False, favor_recall=bool(content), fast=True)
+    found = trafilatura.extract(tree, include_comments=False, favor_recall=True)
     # It gives up on a page of a sentence or two.
     return found or "\n".join(everything)

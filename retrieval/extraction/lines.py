@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+FACTS_HEADING = "Infobox"
+MAX_HEADING_CHARS = 60
+
 _BACK_MATTER_TERM = (
     r"(?:(?:foot|end|explanatory |informational )?notes|references?|citations|works cited"
     r"|(?:primary |secondary |general |cited |general and cited )?(?:sources|references)"
@@ -28,12 +31,11 @@ _BRACKETS = re.compile(r"\(([^()]{0,400})\)")
 _PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
 _LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
 
-FACTS_HEADING = "Infobox"
-
 
 def is_back_matter(heading: str) -> bool:
     """Does this heading open a section of references, links or comments?"""
-    return bool(_BACK_MATTER.fullmatch(tidy(heading)))
+    heading = tidy(heading)
+    return len(heading) <= MAX_HEADING_CHARS and bool(_BACK_MATTER.fullmatch(heading))
 
 
 def fact(label: str, values: Iterable[str]) -> str:

@@ -2,6 +2,9 @@
 
 import codecs
 import re
+from contextlib import suppress
+from html import unescape
+from html.entities import codepoint2name
 
 import charset_normalizer
 
@@ -49,6 +52,9 @@ def decode(body: bytes, content_type: str) -> str:
     broken = len(body) - len(utf8.encode())
     if broken < len(utf8) - len(utf8.encode("ascii", "ignore")):
         return utf8
+    if broken:
+        with suppress(UnicodeError):
+            return _unescaped(body).decode()
     head = body[:SNIFF_LENGTH].decode("latin-1")
     for label in _CHARSET.findall(" ".join([content_type, *_DECLARATION.findall(head)])):
         try:
@@ -66,3 +72,11 @@ def decode(body: bytes, content_type: str) -> str:
     ):
         return body.decode("cp1252", "replace")
     return str(best)
+
+
+def _unescaped(body: bytes) -> bytes:
+    """Undoes a tool that took UTF-8 for Latin-1, and wrote the bytes that it could as entities."""
+    first = "|".join(codepoint2name[code] for code in range(0xC2, 0xF5))
+    later = "|".join(codepoint2name[code] for code in range(0xA0, 0xC0))
+    character = re.compile(rf"&(?:{first});(?:&(?:{later});|[\x80-\xbf]){{1,3}}")
+    return character.sub(lambda found: unescape(found[0]), body.decode("latin-1")).encode("latin-1")

@@ -3,11 +3,13 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import groupby, pairwise, takewhile
 
-from retrieval.extraction.lines import FACTS_HEADING, fact, is_back_matter
+from retrieval.extraction.lines import FACTS_HEADING, MAX_HEADING_CHARS, fact, is_back_matter
 
 WRAP_WIDTHS = range(55, 121)
-MAX_HEADING_CHARS = 60
+MIN_PARAGRAPH_CHARS = 120
+MAX_INFOBOX_LINES = 60
 MAX_RECORD_CHARS = 20_000
 
 _HEADING = re.compile(r"(={2,6}|#{1,6} )(.+)")
@@ -22,6 +24,7 @@ _NOISE = re.compile(
     r"|(?:Main articles?|See also|Further information):|From Wikipedia, the free"
     r"|.{0,60}\bRelated subjects:"
 )
+_CITATION = re.compile(r"ISBN|doi:|https?://|Retrieved |Archived |\bpp?\. \d|\(\d{4}\)\. ")
 _FOOTER = re.compile(r'Retrieved from " ?http')
 _SENTENCE_END = tuple('.!?"”:')
 
@@ -32,12 +35,23 @@ def read_plain(source: str) -> tuple[str, list[str]]:
     records = [_record(line) for line in raw]
     prose = [line for line, record in zip(raw, records, strict=True) if not record]
     lines = [line for line in _unwrapped(prose) if not _NOISE.match(line)]
-    lines = [_unmarked(line) for line in _without_back_matter(_without_formulas(lines))]
+    lines = [_without_markup(line) for line in _without_back_matter(_without_formulas(lines))]
     if lines and lines[0].rstrip(",").isdigit():  # a dump's page id
         del lines[0]
     title = lines.pop(0).rstrip(",") if len(lines) > 1 and _may_be_title(lines[0]) else ""
-    facts = [line for record in records for line in record]
+    lead = _lead(lines)
+    facts = [*lines[:lead], *(line for record in records for line in record)]
+    lines = [line for line, _ in groupby(lines[lead:])]  # a caption often comes twice
     return title, [*lines, FACTS_HEADING, *facts] if facts else lines
+
+
+def _lead(lines: list[str]) -> int:
+    """Where the prose starts, if the cells of an infobox stand before it."""
+    for number, line in enumerate(lines[:MAX_INFOBOX_LINES]):
+        if _is_prose(line):
+            cells = sum(not before.endswith(_SENTENCE_END) for before in lines[:number])
+            return number if cells > max(2, number // 2) else 0
+    return 0
 
 
 def _may_be_title(line: str) -> bool:
@@ -46,6 +60,11 @@ def _may_be_title(line: str) -> bool:
 
 def _is_short(line: str) -> bool:
     return len(line) <= MAX_HEADING_CHARS and not line.endswith(_SENTENCE_END)
+
+
+def _is_prose(line: str) -> bool:
+    long = len(line) >= MIN_PARAGRAPH_CHARS and line.endswith(_SENTENCE_END)
+    return long and not (_ITEM.match(line) or _CITATION.search(line))
 
 
 def _record(line: str) -> list[str]:
@@ -107,26 +126,36 @@ def _without_formulas(lines: list[str]) -> list[str]:
 
 
 def _without_back_matter(lines: list[str]) -> Iterator[str]:
+    lines = list(takewhile(lambda line: not _FOOTER.match(line), lines))
+    marked = any(map(_HEADING.fullmatch, lines))
+    return _marked_sections(lines) if marked else _unmarked_sections(lines)
+
+
+def _marked_sections(lines: list[str]) -> Iterator[str]:
     dropped_level = 0
-    for number, line in enumerate(lines):
-        if _FOOTER.match(line):
-            return
-        if marked := _HEADING.fullmatch(line):
-            level, line = len(marked[1].strip()), marked[2].strip("=# ")
-            if dropped_level and level > dropped_level:
-                continue
-            dropped_level = level if is_back_matter(line) else 0
-        elif _is_short(line.rstrip(":")) and is_back_matter(line):
-            # An unmarked heading has no level to tell where its section ends. Early in the text it
-            # is a table of contents or a section on sources, and the article goes on.
-            if number >= len(lines) // 3 and "contents" not in line.lower():
-                return
-            continue
+    for line in lines:
+        if heading := _HEADING.fullmatch(line):
+            level, line = len(heading[1].strip()), heading[2].strip("=# ")
+            if not dropped_level or level <= dropped_level:
+                dropped_level = level if is_back_matter(line) else 0
         if not dropped_level:
             yield line
 
 
-def _unmarked(line: str) -> str:
+def _unmarked_sections(lines: list[str]) -> Iterator[str]:
+    """With no levels to go by, back matter ends at the next heading that has prose under it."""
+    dropping = False
+    for number, (line, following) in enumerate(pairwise([*lines, ""])):
+        if _is_short(line.rstrip(":")) and is_back_matter(line):
+            dropping = number >= len(lines) // 3  # earlier, it is in a table of contents
+            continue
+        if _is_short(line) and not _ITEM.match(line) and _is_prose(following):
+            dropping = False
+        if not dropping:
+            yield line
+
+
+def _without_markup(line: str) -> str:
     if line.startswith("|"):
         line = " | ".join(filter(None, map(str.strip, line.split("|"))))
     if item := _ITEM.match(line):

@@ -38,7 +38,7 @@ class Reply:
 
 
 class Http:
-    """Speaks to httpx's transport, not its client: no cookies, no proxies, no redirects, no logs."""
+    """Speaks to httpx's transport, not its client: no cookies, proxies, redirects or logs."""
 
     def __init__(
         self,

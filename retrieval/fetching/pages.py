@@ -64,7 +64,8 @@ class Downloader:
 
     async def _allows(self, url: httpx.URL) -> bool:
         address = url.copy_with(raw_path=b"/robots.txt")
-        robots = self._robots[address] = self._robots.pop(address, None) or _Robots()
+        robots = self._robots.setdefault(address, _Robots())
+        self._robots.move_to_end(address)
         if len(self._robots) > MAX_ROBOTS_SITES:
             self._robots.popitem(last=False)
         async with robots.lock:

@@ -1,5 +1,6 @@
 """A page at a URL: the subject's reference, or a search's hit."""
 
+import re
 from collections.abc import Callable
 
 from retrieval.documents import Document, Kind
@@ -18,19 +19,17 @@ class Reader:
         self._downloader = Downloader(http)
         self._extractor = extractor
 
-    async def read(self, url: str, kind: Kind, fallback_title: str) -> tuple[Document, ...]:
+    async def read(self, url: str, kind: Kind) -> tuple[Document, ...]:
         self._extractor.start()
         reply = await self._downloader.download(url)
-        title, text = await self._extractor.extract(
-            reply.body, reply.headers.get("Content-Type", "")
-        )
-        if not text:
+        page = await self._extractor.extract(reply.body, reply.headers.get("Content-Type", ""))
+        if not page.text:
             raise Nothing("has no readable text; use another page")
-        return (Document(url, kind, title or fallback_title, text, self._clock()),)
+        return (Document(url, kind, page.title or url, page.text, self._clock()),)
 
 
 def host_of(url: str) -> str:
-    return url.partition("//")[2].partition("/")[0].lower()
+    return re.split("[/?#]", url.partition("//")[2])[0].lower()
 
 
 class Reference(Source):
@@ -44,9 +43,5 @@ class Reference(Source):
         url = subject.reference_url
         if not url or self._is_covered(url):
             return None
-        return Want(
-            self.name,
-            f"reference {url}",
-            host_of(url),
-            lambda: self._reader.read(url, "reference", host_of(url)),
-        )
+        key = f"reference {url}"
+        return Want(self.name, key, host_of(url), lambda: self._reader.read(url, "reference"))

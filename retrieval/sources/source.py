@@ -7,6 +7,7 @@ from retrieval.library import Want
 from subjects.subject import Subject
 
 MAX_HITS = 3
+MAX_RESULT_PAGES = 2
 
 
 class Source:
