@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from textwrap import indent
 
-from subjects.catalog import CatalogError, as_entry, name_key, read_catalog
+from subjects.catalog import MAX_SUBJECTS, CatalogError, as_entry, name_key, read_catalog
 from subjects.encoding import decode
 from subjects.errors import quoted
 from subjects.subject import Subject
@@ -49,11 +49,12 @@ def append_subject(path: Path, subject: Subject) -> None:
 
 
 def _extended(path: Path, subject: Subject) -> str:
-    text = ""
-    if path.exists() and path.stat().st_size:
-        if any(name_key(known.name) == name_key(subject.name) for known in read_catalog(path)):
-            raise CatalogError(f"{path}: there is already a subject named {quoted(subject.name)}")
-        text = decode(path.read_bytes()).strip()
+    known = read_catalog(path) if path.exists() and path.stat().st_size else None
+    if any(name_key(other.name) == name_key(subject.name) for other in known or ()):
+        raise CatalogError(f"{path}: there is already a subject named {quoted(subject.name)}")
+    if len(known or ()) >= MAX_SUBJECTS:
+        raise CatalogError(f"{path}: a catalog holds at most {MAX_SUBJECTS:,} subjects")
+    text = "" if known is None else decode(path.read_bytes()).strip()
     entry = as_entry(subject)
     is_list = text.startswith("[") and text.endswith("]")
     if path.suffix.lower() in _ONE_A_LINE and not is_list:

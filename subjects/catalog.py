@@ -16,13 +16,14 @@ __all__ = ["CatalogError", "as_entry", "name_key", "parse_entries", "read_catalo
 MAX_FILE_BYTES = 32 * 2**20
 MAX_SUBJECTS = 10_000
 
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _YAML_START = re.compile(r"^(- |---|\w+:( |$))", re.MULTILINE)
 _TABLE_HEADER = re.compile(r"""(^|[,;\t|]) ?"?name"? ?([,;\t|]|$)""", re.MULTILINE | re.IGNORECASE)
 
 
 def read_catalog(path: Path) -> list[Subject]:
     try:
-        text = decode(_read(path))
+        text = _unpasted(decode(_read(path)))
         if not text.strip():
             raise CatalogError("the file is empty")
         return _subjects(_reader(path, text)(text))
@@ -46,6 +47,11 @@ def _read(path: Path) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise CatalogError(f"the file is larger than {MAX_FILE_BYTES // 2**20} MiB")
     return data
+
+
+def _unpasted(text: str) -> str:
+    """Without what comes along from a chat or a web page. Lines keep their numbers."""
+    return _CODE_FENCE.sub("", text).replace("\xa0", " ")
 
 
 def _reader(path: Path, text: str) -> Callable[[str], Iterable[Row]]:

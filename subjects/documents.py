@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 
@@ -96,13 +96,20 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 class _TextLoader(yaml.SafeLoader):
     """YAML without its guesses at types, so that No, 1984 and 007 stay as typed."""
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+    yaml_constructors = {  # noqa: RUF012
+        tag: constructor
+        for tag, constructor in yaml.SafeLoader.yaml_constructors.items()
+        if tag is None or tag.endswith((":null", ":str", ":seq", ":map"))
+    }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         # A forgotten dash repeats the keys, and YAML would silently keep only the second subject.
         seen = set()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if (name := str(key.value)) in seen:
+            if not isinstance(name := key.value, str):
+                continue
+            if name in seen:
                 raise CatalogError(
                     f"line {key.start_mark.line + 1}: the key {quoted(name)} is given twice "
                     "in one entry; start each entry with a dash"

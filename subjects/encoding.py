@@ -43,7 +43,7 @@ def decode(data: bytes) -> str:
     return text
 
 
-def unicode_encoding(data: bytes) -> str | None:
+def _announced(data: bytes) -> str | None:
     """The encoding that the first bytes announce, if they do."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
@@ -54,7 +54,7 @@ def unicode_encoding(data: bytes) -> str | None:
 
 
 def _decode(data: bytes) -> str:
-    announced = unicode_encoding(data)
+    announced = _announced(data)
     try:
         return data.decode(announced or "utf-8")
     except UnicodeDecodeError as error:

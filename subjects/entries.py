@@ -93,11 +93,17 @@ def known_fields(pairs: Iterable[tuple[object, object]]) -> dict[str, object]:
             raise CatalogError(f"the field {field} is given twice")
         if field:
             fields[field] = value
-        elif close := get_close_matches(_letters(heading), _SPELLINGS, 1, _MISSPELT):
-            raise CatalogError(
-                f"there is no field {quoted(heading)}; did you mean {_SPELLINGS[close[0]]}?"
-            )
+        elif meant := _misspelt(heading):
+            raise CatalogError(f"there is no field {quoted(heading)}; did you mean {meant}?")
     return fields
+
+
+def _misspelt(heading: str) -> str | None:
+    letters = _letters(heading)
+    # A longer word, such as subcategory, is the operator's own.
+    as_long = [known for known in _SPELLINGS if abs(len(known) - len(letters)) <= 1]
+    close = get_close_matches(letters, as_long, 1, _MISSPELT)
+    return _SPELLINGS[close[0]] if close else None
 
 
 def _letters(heading: str) -> str:
