@@ -10,7 +10,7 @@ from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError, Outage
 from app.oracle.chat import dockets
 from app.oracle.chat.dockets import Docket
-from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, question_form
+from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, as_data, question_form
 from app.oracle.chat.model import ATTEMPTS, Model, Unusable, capped
 from app.oracle.names import fallback_verdict
 from app.oracle.pipeline import Case
@@ -121,7 +121,8 @@ async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
 async def _research(case: Case, hearing: _Hearing) -> _View:
     """The Oracle's view of the subject's own pages, unless only a search gives it evidence."""
     first = await hearing.view("oracle", await asyncio.to_thread(dockets.first_docket, case))
-    if first.excerpts or not (found := await case.search()):
+    too_long = len(as_data(case.question).encode()) > dockets.MAX_SEARCHED_QUESTION_BYTES
+    if first.excerpts or too_long or not (found := await case.search()):
         return first
     docket = await asyncio.to_thread(dockets.search_docket, case, found)
     second = await hearing.view("oracle", docket) if docket else first

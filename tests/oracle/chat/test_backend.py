@@ -4,8 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from app.oracle.chat.backend import ChatBackend, check_endpoint, max_cost
 from app.oracle.pipeline import Case
@@ -143,6 +141,11 @@ async def test_a_search_that_settles_nothing_leaves_the_first_answer(chat, backe
     chat.script(says("YES"), says("NO"), says("YES"))
     ruling = await backend.rule(case("Did she ride a bicycle?", found=(FOUND,)))
     assert (ruling.answer, ruling.basis) == ("YES", "knowledge")
+
+
+async def test_a_very_long_question_is_not_searched_for(chat, backend):
+    chat.script(says("UNKNOWN"))
+    assert heard(await backend.rule(case(QUESTION * 20))) == [("oracle", "UNKNOWN")]
 
 
 @pytest.mark.parametrize("found", [(ARTICLE,), (FOUND,)])
@@ -296,15 +299,14 @@ def test_without_prices_there_is_no_bound_on_cost(chat):
     assert max_cost(chat.endpoints(price_in=1) | {"judge": chat.endpoint()}) is None
 
 
-@settings(max_examples=10)
-@given(st.sampled_from('\x01<😀a"'))
+@pytest.mark.parametrize("letter", '\x01<😀a"')
 async def test_no_ruling_costs_more_than_the_bound(letter):
     """Every byte is a token, every text is at its longest, and every first attempt is wasted."""
     text = f"radium {letter * 2000}"
     subject = Subject(text, text, text, aliases=(text,))
     pages = [Document(kind, kind, text, kind + " " + text) for kind in ("description", "dossier")]
     worst = replace(
-        case(text[:1000], GRADED, found=(Document("found", "web", text, text),)),
+        case(text[:40], GRADED, found=(Document("found", "web", text, text),)),
         subject=subject,
         documents=tuple(pages),
     )
@@ -314,13 +316,15 @@ async def test_no_ruling_costs_more_than_the_bound(letter):
         backend = ChatBackend(chat.endpoints(), concurrency=1)
         await backend.rule(worst)
         await backend.judge(subject, text[:200], text[:1000])
+        chat.respond = garbage()
+        await backend.rule(replace(worst, question=text[:1000]))
         await backend.aclose()
     sizes = [
         sum(len(message["content"].encode()) for message in request.messages)
         + len(json.dumps(request.body["response_format"]))
         for request in chat.requests
     ]
-    assert len(sizes) == 10
+    assert len(sizes) == 12
     assert len(sizes[:8]) * max(sizes) <= max_cost(chat.endpoints(price_in=1e6))
     caps = [request.body["max_tokens"] for request in chat.requests[:8]]
     assert sum(caps) == max_cost(chat.endpoints(price_out=1e6))
