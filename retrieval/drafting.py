@@ -7,11 +7,13 @@ from textwrap import shorten
 import httpx
 
 from retrieval.config import RetrievalConfig
+from retrieval.documents import Document
 from retrieval.errors import Nothing, RetrievalError
 from retrieval.extraction.lines import tidy
 from retrieval.fetching.http import Http
 from retrieval.fetching.names import Resolver, system_resolver
 from retrieval.library import capped
+from retrieval.passages import split
 from retrieval.sources import claims, wikimedia
 from retrieval.sources.wikimedia import Json, Wikimedia
 from retrieval.sources.words import query, without_qualifier
@@ -34,7 +36,7 @@ _CATEGORIES = {
         r"|\bfictional (?:human|person|detective|cat|dog|animal)|\banthropomorphic\b"
     ),
 }
-_SENTENCE_END = re.compile(r"(?<=[a-z)]{3}[.!?]) (?=[A-Z])")
+_OTHER_MEDIA = re.compile(r"comic|cartoon|anim|manga|novel|book|film|television|disney|superhero")
 
 
 class DraftError(Exception):
@@ -109,7 +111,8 @@ def _category(entity: Json, classes: list[str]) -> str:
     # A cartoon hero is often a video game character too: the description says which comes first.
     fits = [name for name, pattern in _CATEGORIES.items() if re.search(pattern, text, re.I)]
     summary = wikimedia.description(entity).lower()
-    if len(fits) > 1 and fits[0] == "video_game_character" and "game" not in summary:
+    born_elsewhere = "mythological_figure" in fits or _OTHER_MEDIA.search(summary)
+    if fits[1:] and fits[0] == "video_game_character" and born_elsewhere and "game" not in summary:
         del fits[0]
     return fits[0] if fits else "thing"
 
@@ -117,7 +120,8 @@ def _category(entity: Json, classes: list[str]) -> str:
 def _description(page: Json, entity: Json) -> str:
     """The article's first sentence, or if that is too long, Wikidata's summary."""
     paragraph = page.get("extract", "").strip().partition("\n")[0]
-    sentence = _SENTENCE_END.split(tidy(paragraph))[0]
+    passages = split(Document("", "wikipedia", "", tidy(paragraph)))
+    sentence = passages[0].text if passages else ""
     summary = tidy(wikimedia.description(entity))
     if summary and not 0 < len(sentence) <= MAX_DESCRIPTION_CHARS:
         sentence = f"{summary[0].upper()}{summary[1:]}."

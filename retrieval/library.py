@@ -23,7 +23,8 @@ SLOW_HOST_MEMORY = timedelta(minutes=10)
 FIRST_RETRY = timedelta(seconds=10)
 MAX_RETRY = timedelta(minutes=5)
 NOTHING_MAX_AGE = timedelta(hours=1)
-MAX_HOLDINGS = 4096
+WARNING_INTERVAL = timedelta(minutes=10)
+MAX_HOLDINGS = 2048
 MAX_HELD_CHARS = 32_000_000
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class Want:
 class Holding:
     want: Want
     documents: tuple[Document, ...] | None = None  # None until the source has answered
+    chars: int = 0
     failures: int = 0
     due_at: datetime | None = None  # the next fetch; None while one runs
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # set: nobody waits any more
@@ -54,6 +56,11 @@ class Holding:
     @property
     def unreachable(self) -> bool:
         return self.documents is None or self.failures > 0
+
+    def keep(self, documents: tuple[Document, ...]) -> None:
+        self.documents, self.failures = documents, 0
+        self.chars = sum(len(document.text) for document in documents)
+        self.settled.set()
 
 
 async def capped(fetch: Awaitable[T], seconds: float = FETCH_SECONDS) -> T:
@@ -78,6 +85,7 @@ class Library:
         self._max_age = max_age
         self._holdings: OrderedDict[str, Holding] = OrderedDict()
         self._slow_since: dict[str, datetime] = {}
+        self._warned_at: dict[str, datetime] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     def request(self, want: Want) -> Holding:
@@ -107,7 +115,7 @@ class Library:
                 await holding.settled.wait()
         except TimeoutError:
             if not holding.settled.is_set():
-                log.warning("Source %s is slow; playing on without it", holding.want.source)
+                self._warn(f"Source {holding.want.source} is slow; playing on without it")
                 self._mark_slow(holding.want.host)
                 holding.settled.set()
 
@@ -130,8 +138,7 @@ class Library:
     async def _load(self, holding: Holding) -> None:
         shelved = await _despite_failure(self._shelf.get(_shelf_key(holding.want)))
         if shelved and shelved.documents:
-            holding.documents = shelved.documents
-            holding.settled.set()
+            holding.keep(shelved.documents)
             if self._clock() < shelved.fetched_at + self._max_age:
                 holding.due_at = shelved.fetched_at + self._max_age
                 return
@@ -148,7 +155,7 @@ class Library:
             log.info("Source %s %s", want.source, nothing)
             documents = ()
         except Unreachable as failure:
-            log.warning("Source %s %s", want.source, failure)
+            self._warn(f"Source {want.source} {failure}")
             backoff = FIRST_RETRY * 2 ** min(holding.failures, 10)
             holding.failures += 1
             holding.due_at = self._clock() + min(backoff, MAX_RETRY)
@@ -157,11 +164,17 @@ class Library:
             return
         self._slow_since.pop(want.host, None)
         now, replaced = self._clock(), holding.documents
-        holding.documents, holding.failures = documents, 0
+        holding.keep(documents)
         holding.due_at = now + (self._max_age if documents else min(self._max_age, NOTHING_MAX_AGE))
-        holding.settled.set()
         if not want.is_search and (documents or replaced):
             await _despite_failure(self._shelf.put(_shelf_key(want), Shelved(documents, now)))
+
+    def _warn(self, message: str) -> None:
+        """With no network, each question would otherwise repeat the same lines."""
+        now, last = self._clock(), self._warned_at.get(message)
+        if last is None or now >= last + WARNING_INTERVAL:
+            self._warned_at[message] = now
+            log.warning(message)
 
     def _is_slow(self, host: str) -> bool:
         since = self._slow_since.get(host)
@@ -174,13 +187,9 @@ class Library:
         self._slow_since[host] = self._clock()
 
     def _evict(self) -> None:
-        chars = sum(map(_chars, self._holdings.values()))
+        chars = sum(holding.chars for holding in self._holdings.values())
         while len(self._holdings) > MAX_HOLDINGS or chars > MAX_HELD_CHARS:
-            chars -= _chars(self._holdings.popitem(last=False)[1])
-
-
-def _chars(holding: Holding) -> int:
-    return sum(len(document.text) for document in holding.documents or ())
+            chars -= self._holdings.popitem(last=False)[1].chars
 
 
 def _shelf_key(want: Want) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache, partial
 
@@ -72,6 +72,8 @@ class Retriever:
             checks = await asyncio.gather(*(_check(source, subject) for source in sources))
         finally:
             await http.aclose()
+        if not self._config.contact:
+            checks = [_with_contact_advice(check) for check in checks]
         if "dossier" in self._config.sources:
             checks.insert(0, SourceCheck("dossier", True, f"has {len(subject.dossier)} sentences"))
         return checks
@@ -127,3 +129,9 @@ async def _check(source: Source, subject: Subject) -> SourceCheck:
     if want.is_search:
         return SourceCheck(source.name, True, f"found {len(documents)} pages")
     return SourceCheck(source.name, True, f"gave {len(documents[0].text):,} characters")
+
+
+def _with_contact_advice(check: SourceCheck) -> SourceCheck:
+    if check.ok and check.source in ("wikipedia", "wikidata"):
+        return replace(check, detail=f"{check.detail}; set Q20_CONTACT, or it will throttle us")
+    return check

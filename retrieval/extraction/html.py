@@ -56,9 +56,11 @@ def read_html(source: str) -> tuple[str, list[str]]:
 
 
 def _drop_noise(tree: HtmlElement) -> None:
+    # Whatever a site calls the wrappers around its article, they stay.
+    wrappers = set(tree.xpath("//h1/ancestor::* | //main/ancestor-or-self::*"))
     for element in tree.xpath("//body//*"):
         names = {*element.get("class", "").split(), element.get("id")}
-        if (
+        if element not in wrappers and (
             element.tag in _NOISE_TAGS
             or names & _NOISE_NAMES
             or (element.tag == "table" and "sidebar" in names)

@@ -17,7 +17,8 @@ _BACK_MATTER_TERM = (
 _BACK_MATTER = re.compile(rf"{_BACK_MATTER_TERM}(?:(?:,| and| &) {_BACK_MATTER_TERM})*:?", re.I)
 
 _MARK = re.compile(
-    r"\[(?:\d{1,3}(?:[,–-] ?\d{1,3}){0,5}|[a-z]{1,2}|(?:note|nb|n|fn|lower-alpha) ?\d{1,3}"
+    r"\[(?:\d{1,3}(?:[,–-] ?\d{1,3}){0,5}|[a-z]{1,2}(?:; [a-z]{2}){0,5}"
+    r"|(?:note|nb|n|fn|lower-alpha) ?\d{1,3}"
     r"|edit(?: source)?|update|src|sic|[a-z ]{1,30}(?: needed|\?)|dead link|failed verification)\]"
     r"(?::\s?\d{1,4}(?:[–-]\d{1,4})?(?!\w))?",
     re.I,
@@ -28,7 +29,7 @@ _INVISIBLE = re.compile(
 )
 _LISTEN = re.compile(r"\( ?listen ?\)|ⓘ|\(help·info\)|\^ \?")
 _BRACKETS = re.compile(r"\(([^()]{0,400})\)")
-_PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
+_PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊʌɒɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
 _LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
 
 
@@ -50,7 +51,7 @@ def fact(label: str, values: Iterable[str]) -> str:
 
 def tidy(line: str) -> str:
     """One line, without footnote marks, pronunciations and odd white space."""
-    line = " ".join(_MARK.sub("", _INVISIBLE.sub("", line)).split())
+    line = _MARK.sub("", " ".join(_INVISIBLE.sub("", line).split()))
     line = _BRACKETS.sub(_without_pronunciation, _LISTEN.sub("", line))
     return unicodedata.normalize("NFC", _LOOSE_SPACE.sub("", " ".join(line.split())))
 

@@ -144,10 +144,11 @@ def _marked_sections(lines: list[str]) -> Iterator[str]:
 
 def _unmarked_sections(lines: list[str]) -> Iterator[str]:
     """With no levels to go by, back matter ends at the next heading that has prose under it."""
-    dropping = False
-    for number, (line, following) in enumerate(pairwise([*lines, ""])):
+    dropping, read, length = False, 0, sum(map(len, lines))
+    for line, following in pairwise([*lines, ""]):
+        read += len(line)
         if _is_short(line.rstrip(":")) and is_back_matter(line):
-            dropping = number >= len(lines) // 3  # earlier, it is in a table of contents
+            dropping = read > length // 3  # earlier, it is in a table of contents
             continue
         if _is_short(line) and not _ITEM.match(line) and _is_prose(following):
             dropping = False

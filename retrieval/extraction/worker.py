@@ -25,7 +25,8 @@ class Extracted(NamedTuple):
 
 
 class Extractor:
-    def __init__(self) -> None:
+    def __init__(self, seconds: float = EXTRACTION_SECONDS) -> None:
+        self._seconds = seconds
         self._pool: ProcessPool | None = None
 
     def start(self) -> ProcessPool:
@@ -37,7 +38,7 @@ class Extractor:
 
     async def extract(self, body: bytes, content_type: str) -> Extracted:
         try:
-            job = self.start().schedule(_extract, (body, content_type), timeout=EXTRACTION_SECONDS)
+            job = self.start().schedule(_extract, (body, content_type), timeout=self._seconds)
             return await asyncio.wrap_future(job)
         except Exception as error:
             cause = type(error).__name__

@@ -47,7 +47,6 @@ class Wikipedia(Source):
         raise Nothing("has no article that fits the description; give a reference URL")
 
     async def _read(self, title: str) -> tuple[Document, ...]:
-        self._extractor.start()
         for page in await self._api.pages([title]):
             if is_disambiguation(page):
                 raise Nothing("has a disambiguation page there; check the reference URL")
