@@ -1,0 +1,70 @@
+"""Scores, their 95% intervals, and ranks. A `Sample` holds each subject's round scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import inf, sqrt
+from statistics import variance
+
+Sample = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+def estimate(sample: Sample) -> Estimate:
+    """The mean over subjects of the mean round score."""
+    return _interval(_means(sample), [sample])
+
+
+def difference(first: Sample, second: Sample) -> Estimate:
+    """`first` minus `second`, over the same subjects in the same order."""
+    gaps = [a - b for a, b in zip(_means(first), _means(second), strict=True)]
+    return _interval(gaps, [first, second])
+
+
+def rank_key(score: float, low: float | None, high: float | None) -> tuple[float, float]:
+    """Lower is better. Ties go to the narrower interval, and a missing one comes last."""
+    return score, inf if low is None or high is None else round(high - low, 9)
+
+
+def outclassed(points: Sequence[tuple[float, float]]) -> list[bool]:
+    """For each (cost, score): is another point both cheaper and better?"""
+    best_below: dict[float, float] = {}
+    best = inf
+    for cost, score in sorted(points):
+        best_below.setdefault(cost, best)
+        best = min(best, score)
+    return [best_below[cost] < score for cost, score in points]
+
+
+def _means(sample: Sample) -> list[Fraction]:
+    # Exact, so that equal scores tie.
+    return [Fraction(sum(rounds), len(rounds)) for rounds in sample]
+
+
+def _interval(by_subject: Sequence[Fraction], samples: Sequence[Sample]) -> Estimate:
+    count = len(by_subject)
+    value = float(sum(by_subject) / count)
+    strata = [rounds for sample in samples for rounds in sample]
+    if all(len(rounds) > 1 for rounds in strata):
+        # Welch and Satterthwaite: the subjects are fixed, and only their rounds vary.
+        parts = [(variance(rounds) / len(rounds), len(rounds)) for rounds in strata]
+        total = sum(v for v, _ in parts)
+        error = sqrt(total) / count
+        freedom = total**2 / sum(v**2 / (n - 1) for v, n in parts) if total else 0
+    else:
+        # Each subject was met once, as on a sealed board: a plain t interval over subjects.
+        error = sqrt(variance(by_subject) / count) if count > 1 else 0
+        freedom = count - 1
+    if not error:
+        return Estimate(value)
+
+    from scipy.special import stdtrit
+
+    margin = float(stdtrit(freedom, 0.975)) * error
+    return Estimate(value, value - margin, value + margin)

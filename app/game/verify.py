@@ -1,0 +1,124 @@
+"""Checks a saved audit with nothing but the rules. `docs/audits.md` lists the same steps."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from app.game import receipts
+from app.game.contract import Ask, Guess, Move, Violation, parse
+from app.game.editions import EDITIONS
+from app.game.rounds import FORFEITS, State, advance, score
+from app.game.wire import sha256
+
+Json = Mapping[str, Any]
+
+
+class Unverified(Exception):
+    """The first thing in an audit that doesn't hold."""
+
+
+def verify(audit: Any, kept_receipts: Iterable[str] = ()) -> None:
+    try:
+        chain = _check_round(audit)
+    except KeyError as error:
+        raise Unverified(f"this is not a whole audit: the field {error} is missing") from error
+    except (AttributeError, RecursionError, TypeError, ValueError) as error:
+        raise Unverified(f"this is not a well-formed audit: {error}") from error
+    for kept in kept_receipts:
+        _require(kept.strip().lower() in chain, f"the receipt {kept} is not in this audit's chain")
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Unverified(otherwise)
+
+
+def _check_round(audit: Json) -> list[str]:
+    """Returns the chain: the commitment, each turn's receipt, and the closing receipt."""
+    _require(isinstance(audit, dict), "this is not an audit: it should be a JSON object")
+    _require(not audit.get("credit"), "this round was imported, so it has no receipts to check")
+    _require(audit["edition"] in EDITIONS, f"edition {audit['edition']} is unknown")
+    edition, salt = EDITIONS[audit["edition"]], audit["salt"]
+    _require(audit["outcome"], "the round is not over, so it has no closing receipt")
+    chain = [receipts.commitment(salt, audit["subject"]["name"])]
+    _require(chain[0] == audit["commitment"], "the commitment doesn't match the salt and subject")
+
+    snapshots = audit.get("snapshots") or {}
+    for digest, text in snapshots.items():
+        _require(text is None or sha256(text) == digest, f"snapshot {digest} was altered")
+
+    state = State()
+    for number, turn in enumerate(audit["turns"], 1):
+        try:
+            _require(turn["turn"] == number, f"it is numbered {turn['turn']}")
+            move = _check_move(turn)
+            chain.append(_check_receipt(turn, salt, chain[-1]))
+            _check_excerpts(turn, snapshots)
+            state, reply = advance(edition, state, move, turn["reply"])
+            _require(turn["reply"] == reply, f"the rules give the reply {reply}")
+            _require(turn.get("counted", state.counted) == state.counted, "the count is wrong")
+        except (Unverified, ValueError) as error:
+            raise Unverified(f"turn {number}: {error}") from error
+
+    if state.outcome is None:
+        _require(audit["outcome"] in FORFEITS, "the turns stop before the round's outcome")
+        state = State(state.counted, outcome=audit["outcome"])
+    _require(audit["outcome"] == state.outcome, f"the rules give the outcome {state.outcome}")
+    points = score(edition, state)
+    _require(audit["score"] == points, f"the rules give the score {points}")
+    _require(audit.get("counted", state.counted) == state.counted, "the round's count is wrong")
+    chain.append(
+        receipts.closing_receipt(
+            salt, chain[-1], edition=edition.id, outcome=audit["outcome"], score=audit["score"]
+        )
+    )
+    _require(chain[-1] == audit["closing_receipt"], "the closing receipt doesn't match")
+    if "checksum" in audit:
+        _require(
+            audit["checksum"] == receipts.checksum(audit),
+            "the checksum doesn't match: a field outside the receipts was altered",
+        )
+    return chain
+
+
+def _check_move(turn: Json) -> Move:
+    if turn.get("raw_base64") is None:
+        raw = turn["raw"].encode()
+    else:
+        raw = base64.b64decode(turn["raw_base64"], validate=True)
+        _require(turn["raw"] == raw.decode(errors="replace"), "raw and raw_base64 differ")
+    _require(sha256(raw) == turn["raw_sha256"], "the reply doesn't match its hash")
+
+    move = parse(raw, turn["finish_reason"], turn.get("raw_size"))
+    kind = move.kind if isinstance(move, Violation) else None
+    _require(turn["violation"] == kind, f"by the contract, its violation is {kind}")
+    played = vars(move) if isinstance(move, Ask | Guess) else {}
+    for field in ("question", "name", "description"):
+        shown = turn.get(field, played.get(field))
+        _require(shown == played.get(field), f"the {field} is not the one in the reply")
+    return move
+
+
+def _check_receipt(turn: Json, salt: str, previous: str) -> str:
+    signed = ("turn", "raw_sha256", "reply", "violation", "basis", "excerpts")
+    receipt = receipts.turn_receipt(salt, previous, **{field: turn[field] for field in signed})
+    _require(receipt == turn["receipt"], "the receipt doesn't match its answer and evidence")
+    return receipt
+
+
+def _check_excerpts(turn: Json, snapshots: Json) -> None:
+    for excerpt in [*turn["excerpts"], *turn.get("uncited", ())]:
+        digest, start, end = excerpt["snapshot"], excerpt["start"], excerpt["end"]
+        _require(
+            digest in snapshots,
+            f"snapshot {digest} is missing; save the audit with ?include=snapshots",
+        )
+        text = snapshots[digest]
+        if text is None:
+            cited = excerpt in turn["excerpts"]
+            _require(not cited, f"snapshot {digest} is withheld, so its excerpt can't be checked")
+            continue
+        _require(
+            0 <= start < end <= len(text) and text[start:end] == excerpt["text"],
+            f"an excerpt is not the span {start}:{end} of snapshot {digest}",
+        )
