@@ -1,0 +1,125 @@
+"""Runs a function in a transaction, on a worker thread."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, TypeVarTuple
+
+import sqlalchemy as sa
+import stamina
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+
+from app.store.transaction import Transaction
+
+Result = TypeVar("Result")
+Args = TypeVarTuple("Args")
+
+READERS = 4
+POSTGRES_WRITERS = 8
+LOCK_WAIT_SECONDS = 30
+CONNECT_SECONDS = 5
+ATTEMPTS = 3
+DEADLOCK = "40P01"
+
+
+class StoreError(Exception):
+    """The database can't be used. The message is one line for the operator."""
+
+
+class Database:
+    def __init__(self, location: Path | str) -> None:
+        """`location` is an SQLite file or a PostgreSQL URL."""
+        self.file = location if isinstance(location, Path) else None
+        writers = 1 if self.file else POSTGRES_WRITERS
+        self.engine = _engine(location, pool_size=READERS + writers)
+        self._readers = ThreadPoolExecutor(READERS, "q20-read")
+        self._writers = ThreadPoolExecutor(writers, "q20-write")
+
+    async def read(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
+        """`work` sees one consistent state."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._readers, self._run, False, work, args)
+
+    async def write(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
+        """Returns once the commit is durable. `work` may be run again if it was rolled back."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._writers, self._run, True, work, args)
+
+    @contextmanager
+    def transaction(self, write: bool = True) -> Iterator[Transaction]:
+        """A transaction on the calling thread, for start-up and commands."""
+        if self.file:
+            begin = "BEGIN IMMEDIATE" if write else "BEGIN"
+        else:
+            begin = "BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        try:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql(begin)
+                yield Transaction(connection)
+                connection.commit()
+        except DBAPIError as error:
+            if error.connection_invalidated or isinstance(error, OperationalError | InterfaceError):
+                raise StoreError(self.explain(error)) from error
+            raise
+
+    def explain(self, error: DBAPIError) -> str:
+        cause = str(error.orig).partition("\n")[0]
+        if self.file:
+            return f"can't use {self.file} ({cause}); check Q20_DATA_DIR and its disk"
+        return f"can't use PostgreSQL ({cause}); check the server and Q20_DATABASE_URL"
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writers.shutdown()
+        self.engine.dispose()
+
+    def _run(self, write: bool, work: Callable[..., Result], args: tuple[Any, ...]) -> Result:
+        attempts_left = ATTEMPTS
+        while True:
+            attempts_left -= 1
+            committing = False
+            try:
+                with self.transaction(write) as tx:
+                    result = work(tx, *args)
+                    committing = write
+                return result
+            except StoreError as error:
+                # A commit that was cut off may have gone through, so it is never tried again.
+                if committing or not attempts_left or not _passing(error.__cause__):
+                    raise
+
+
+def _passing(error: BaseException | None) -> bool:
+    """A connection that died in the pool, as after a restart, or a deadlock."""
+    return isinstance(error, DBAPIError) and (
+        error.connection_invalidated or getattr(error.orig, "sqlstate", None) == DEADLOCK
+    )
+
+
+def _engine(location: Path | str, pool_size: int) -> sa.Engine:
+    # Parameters hold hidden subjects, so they stay out of error messages.
+    options = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_size": pool_size}
+    if isinstance(location, Path):
+        url = sa.URL.create("sqlite", database=str(location))
+        engine = sa.create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **options)
+        sa.event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+    try:
+        url = sa.make_url(location).set(drivername="postgresql+psycopg")
+    except (sa.exc.ArgumentError, ValueError) as error:
+        raise StoreError("write the URL as postgresql://user:password@host:5432/name") from error
+    defaults = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": LOCK_WAIT_SECONDS * 1000}
+    unset = {name: value for name, value in defaults.items() if name not in url.query}
+    return sa.create_engine(url, connect_args=unset | {"client_encoding": "utf8"}, **options)
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Switching a new file to WAL doesn't wait for another process that is doing the same.
+    for attempt in stamina.retry_context(on=sqlite3.OperationalError, attempts=5):
+        with attempt:
+            connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA foreign_keys=ON")
