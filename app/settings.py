@@ -1,9 +1,12 @@
 """The `Q20_*` environment variables. `docs/settings.md` explains each."""
 
+import secrets
+from contextlib import suppress
 from dataclasses import fields
 from datetime import timedelta
 from ipaddress import ip_network
 from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -23,6 +26,7 @@ from app.llm.endpoint import Endpoint
 from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
 
 ROLES = ("oracle", "reviewer", "judge", "validator")
+ADMIN_KEY_FILE = "admin-key"
 
 
 class SettingsError(Exception):
@@ -85,7 +89,9 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("q20"))
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("q20"))
-    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
+    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(
+        default=None, repr=False
+    )
     admin_key: Key | None = Field(default=None, repr=False)
     subjects: Path | None = None
 
@@ -94,8 +100,8 @@ class Settings(BaseSettings):
     reviewer: ModelSettings = ModelSettings()
     judge: ModelSettings = ModelSettings()
     validator: ModelSettings = ModelSettings()
-    model_concurrency: int = Field(default=64, gt=0)
-    model_queue: int = Field(default=1000, ge=0)
+    model_concurrency: int | None = Field(default=None, gt=0)
+    model_queue: int | None = Field(default=None, ge=0)
 
     sources: Annotated[tuple[SourceName, ...], NoDecode, CommaList, Field(min_length=1)] = (
         DEFAULT_SOURCES
@@ -135,6 +141,45 @@ class Settings(BaseSettings):
         if not any("base_url" in given or "model" in given for given in (shared, *roles.values())):
             return {}
         return {role: _endpoint(role, shared, own) for role, own in roles.items()}
+
+    def database(self) -> Path | str:
+        return self.database_url or self.sqlite_file()
+
+    def sqlite_file(self) -> Path:
+        return self._data_file("q20.sqlite3")
+
+    def known_admin_key(self) -> str | None:
+        """The one that was set, or else the one generated on an earlier start."""
+        file = self.data_dir / ADMIN_KEY_FILE
+        try:
+            return self.admin_key or file.read_text().strip() or None
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, UnicodeError) as error:
+            raise SettingsError(f"can't read {file}: delete it, or set Q20_ADMIN_KEY") from error
+
+    def ensure_admin_key(self) -> str:
+        if key := self.known_admin_key():
+            return key
+        # Whole before it has its name, and linked only if that is free: two may start at once.
+        file = self._data_file(ADMIN_KEY_FILE)
+        with NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+            print(f"q20_admin_{secrets.token_urlsafe(32)}", file=draft, flush=True)
+            file.hardlink_to(draft.name)
+        if key := self.known_admin_key():
+            return key
+        raise SettingsError(f"{file} is empty: delete it, or set Q20_ADMIN_KEY")
+
+    def _data_file(self, name: str) -> Path:
+        try:
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            TemporaryFile(dir=self.data_dir).close()
+        except OSError as error:
+            raise SettingsError(
+                f"can't write in {self.data_dir} ({error.strerror}): "
+                "set Q20_DATA_DIR to a folder that is writable"
+            ) from error
+        return self.data_dir / name
 
     def retrieval(self) -> RetrievalConfig:
         names = {field.name for field in fields(RetrievalConfig)}

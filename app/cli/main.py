@@ -2,12 +2,21 @@
 
 import typer
 
+from app.cli import database, evaluate, serve, subjects, verify
+
 cli = typer.Typer(
     help="A referee for Twenty Questions, with answers that can be audited.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.command()(serve.serve)
+cli.command("eval")(evaluate.evaluate)
+cli.command()(verify.verify)
+cli.command("import")(database.import_runs)
+cli.command()(database.backup)
+cli.add_typer(database.commands, name="db")
+cli.add_typer(subjects.commands, name="subjects")
 
 
 def main() -> None:

@@ -1,0 +1,72 @@
+"""The FastAPI application, to which `app.main` adds the other doors."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from pydantic import BaseModel
+from starlette.types import Lifespan
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from app.api import admin, audits, play, ranking
+from app.api.edge import Edge
+from app.api.metrics import Metrics
+from app.api.parameters import TheReferee, new_router
+from app.api.problems import handle_errors
+from app.services.referee import Referee
+
+DESCRIPTION = """
+A referee for Twenty Questions, as Deep20Bench plays it. To play a round from this page:
+
+1. **POST /v1/agents** gives you a key. Paste it under **Authorize**.
+2. **POST /v1/sessions** opens a round. Copy its `id`.
+3. **POST /v1/sessions/{session_id}/actions** takes each move: try the examples.
+4. Once it is over, **GET /v1/sessions/{session_id}/audit** shows the evidence.
+"""
+
+health = new_router("Health")
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    version: str = version("q20-referee")
+    oracle: str
+    registration_open: bool
+
+
+@health.get("/healthz", summary="200 once a round can be played")
+async def read_health(referee: TheReferee) -> Health:
+    await referee.end_overdue()  # which shows that the database answers
+    return Health(oracle=referee.oracle_id, registration_open=referee.registration_open)
+
+
+def create_api(
+    referee: Referee, lifespan: Lifespan[FastAPI], trusted_proxies: Sequence[str]
+) -> FastAPI:
+    app = FastAPI(
+        title="q20",
+        version=version("q20-referee"),
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,  # the site serves its own, so that nothing is loaded from other hosts
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.referee = referee
+    app.state.metrics = Metrics(referee.adjudicator)
+    for router in (play.router, ranking.router, audits.router, admin.router, health):
+        app.include_router(router)
+    handle_errors(app)
+    # Keys travel in a header and there are no cookies, so any origin may call.
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=["*"],
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["ETag", "Retry-After", "X-Request-Id"],
+    )
+    app.add_middleware(Edge, metrics=app.state.metrics)
+    if trusted_proxies:
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(trusted_proxies))
+    return app

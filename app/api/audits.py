@@ -1,0 +1,88 @@
+"""Routes for checking: audits, snapshots, rulings and disputes."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+from fastapi.responses import PlainTextResponse, StreamingResponse
+
+from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new_router
+from app.services import audits, corrections, rulings
+from app.services.accounts import Caller
+from app.services.audits import Audit
+from app.services.corrections import DisputeView, NewDispute, Status
+from app.services.paging import Page
+from app.services.rulings import RulingView, SubjectReport
+
+router = new_router("Audit")
+
+Include = Annotated[
+    Literal["snapshots"] | None, Query(description="Adds the sources' texts, for `q20 verify`.")
+]
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+
+@router.get("/v1/sessions/{session_id}/audit", summary="A revealed round, with its evidence")
+async def read_audit(
+    referee: TheReferee, caller: Reader, session_id: str, include: Include = None
+) -> Audit:
+    return await audits.read(referee, session_id, caller.is_admin, snapshots=bool(include))
+
+
+@router.get(
+    "/v1/sessions/{session_id}/snapshots/{sha256}",
+    summary="A source's text, as a round's rulings saw it",
+    response_class=PlainTextResponse,
+)
+async def read_snapshot(referee: TheReferee, caller: Reader, session_id: str, sha256: str) -> str:
+    return (await audits.snapshot(referee, session_id, sha256, caller.is_admin)).text
+
+
+@router.get(
+    "/v1/runs/{run_id}/export",
+    summary="A revealed run as JSONL: the run, then each round's audit",
+    response_class=JsonLines,
+    dependencies=[anyone_doing("exports")],
+)
+async def export_run(referee: TheReferee, run_id: str, include: Include = None) -> JsonLines:
+    lines = await audits.export(referee, run_id, snapshots=bool(include))
+    return JsonLines(
+        lines, headers={"Content-Disposition": f'attachment; filename="{run_id}.jsonl"'}
+    )
+
+
+@router.get("/v1/subjects/{name:path}", summary="How agents fared on a subject, in revealed play")
+async def read_subject(referee: TheReferee, _: Reader, name: str) -> SubjectReport:
+    return await rulings.report(referee, name)
+
+
+@router.get("/v1/rulings", summary="A subject's rulings, from revealed play")
+async def search_rulings(
+    referee: TheReferee,
+    _: Reader,
+    window: PageWindow,
+    subject: Annotated[str, Query(examples=["Mario"])],
+    q: Annotated[str, Query(max_length=1000, description="Words that must all occur.")] = "",
+) -> Page[RulingView]:
+    return await rulings.search(referee, subject, q, window)
+
+
+@router.post("/v1/disputes", status_code=201, summary="Dispute a revealed answer; no key needed")
+async def dispute(
+    referee: TheReferee, caller: Annotated[Caller, anyone_doing("disputes")], new: NewDispute
+) -> DisputeView:
+    return await corrections.dispute(referee, caller, new)
+
+
+@router.get("/v1/disputes", summary="Decided disputes; for the admin, open ones too")
+async def list_disputes(
+    referee: TheReferee, caller: Reader, window: PageWindow, status: Status | None = None
+) -> Page[DisputeView]:
+    return await corrections.listing(referee, status, caller.is_admin, window)
+
+
+@router.get("/v1/disputes/{dispute_id}", summary="A dispute, and its decision")
+async def read_dispute(referee: TheReferee, caller: Reader, dispute_id: str) -> DisputeView:
+    return await corrections.read(referee, dispute_id, caller.is_admin)

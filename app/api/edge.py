@@ -1,0 +1,110 @@
+"""What happens to every request, whichever door it is for: an id, a bounded body, a log line."""
+
+import asyncio
+import logging
+import secrets
+import time
+from contextlib import suppress
+
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.api.metrics import Metrics
+from app.api.problems import problem
+from app.logs import request_id
+from app.services.errors import Failed, Invalid, NotFound, Refusal, TooLarge, TooSlow
+from app.services.limits import BODY_SECONDS, MAX_BODY_BYTES
+
+LINGER_SECONDS = 1
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+
+log = logging.getLogger("q20.request")
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status = time.perf_counter(), 0
+        request_id.set(own_id := secrets.token_hex(8))
+        stamps = [(b"x-request-id", own_id.encode()), (b"x-content-type-options", b"nosniff")]
+
+        async def stamped(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), *stamps]
+            await send(message)
+
+        try:
+            await self._serve(scope, receive, stamped)
+        except ClientDisconnect:
+            return
+        except Exception:
+            log.exception("a request failed")
+            if not status:
+                detail = f"The referee failed. Tell its operator: request {own_id}."
+                await problem(Failed("internal_error", detail))(scope, receive, stamped)
+
+        # The route's pattern, not its path: a path or a query could name a hidden subject.
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in METHODS else "other"
+        seconds = time.perf_counter() - started
+        self._metrics.observe(method, route, status, seconds)
+        fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000)}
+        log.info("request", extra={"fields": fields})
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            body = await _read_body(scope, receive)
+        except Refusal as refusal:
+            await _cut_off(refusal, receive, send)
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        # No id or name holds NUL, and PostgreSQL refuses even to look for it.
+        if "\0" in scope["path"]:
+            await problem(NotFound("route"))(scope, replay, send)
+        elif b"%00" in scope["query_string"]:
+            await problem(Invalid("The query holds a NUL."))(scope, replay, send)
+        else:
+            await self._app(scope, replay, send)
+
+
+async def _read_body(scope: Scope, receive: Receive) -> bytes:
+    declared = Headers(scope=scope).get("content-length", "")
+    size, body = int(declared) if declared.isdecimal() else 0, bytearray()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            while max(size, len(body)) <= MAX_BODY_BYTES:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                body += message.get("body", b"")
+                if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+                    return bytes(body)
+    except TimeoutError:
+        raise TooSlow("body_too_slow", f"The body must arrive within {BODY_SECONDS} s.") from None
+    raise TooLarge("body_too_large", f"The body is over {MAX_BODY_BYTES} bytes.")
+
+
+async def _cut_off(refusal: Refusal, receive: Receive, send: Send) -> None:
+    response = problem(refusal)
+    headers = [*response.raw_headers, (b"connection", b"close")]
+    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.body", "body": response.body, "more_body": True})
+    # Closing on unread data resets the connection, and the sender would never see why.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
+    await send({"type": "http.response.body"})

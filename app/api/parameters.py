@@ -1,0 +1,88 @@
+"""What routes take from a request: the referee, the caller, a page, a body."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic_core import from_json
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+
+from app.api.problems import RESPONSES
+from app.services import accounts
+from app.services.accounts import Caller
+from app.services.limits import MAX_PAGE_SIZE, PAGE_SIZE, Activity
+from app.services.paging import Window
+from app.services.referee import Referee
+from app.store.tables import Agent
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        """Fails in validation, not here, so that the key and the rate are checked first."""
+        try:
+            return from_json(await self.body(), allow_inf_nan=False)
+        except ValueError as error:
+            self.scope["json_error"] = str(error)
+            return "not JSON"
+
+
+class _Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def as_json(request: Request) -> Response:
+            # A plain `curl -d` calls its JSON a form.
+            MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            return await handler(_JsonRequest(request.scope, request.receive))
+
+        return as_json if self.body_field else handler
+
+
+def new_router(tag: str, *dependencies: Any) -> APIRouter:
+    return APIRouter(tags=[tag], dependencies=dependencies, route_class=_Route, responses=RESPONSES)
+
+
+class _Admission(HTTPBearer):
+    """Counts the attempt against a rate limit, then gives what `require` makes of the caller."""
+
+    def __init__(self, activity: Activity, require: Callable[[Caller], object]) -> None:
+        description = "An agent's key, from POST /v1/agents; or the operator's."
+        super().__init__(scheme_name="key", description=description)
+        self._activity = activity
+        self._require = require
+
+    async def __call__(self, request: HTTPConnection) -> Any:
+        key = accounts.bearer(request.headers.get("authorization"))
+        address = request.client.host if request.client else ""
+        referee = request.app.state.referee
+        return self._require(await accounts.admit(referee, key, address, self._activity))
+
+
+def anyone_doing(activity: Activity) -> Any:
+    return Depends(_Admission(activity, lambda caller: caller))
+
+
+def agent_doing(activity: Activity) -> Any:
+    return Depends(_Admission(activity, lambda caller: caller.agent))
+
+
+async def _referee(request: Request) -> Referee:
+    referee: Referee = request.app.state.referee
+    return referee
+
+
+async def _window(
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = PAGE_SIZE,
+) -> Window:
+    return Window(cursor, limit)
+
+
+TheReferee = Annotated[Referee, Depends(_referee)]
+PageWindow = Annotated[Window, Depends(_window)]
+Reader = Annotated[Caller, anyone_doing("reads")]
+ReadingAgent = Annotated[Agent, agent_doing("reads")]
+ADMIN_ONLY = Depends(_Admission("reads", Caller.require_admin))

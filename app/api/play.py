@@ -1,0 +1,134 @@
+"""Routes for playing: agents, editions, sessions and turns."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Query, Request
+
+from app.api.parameters import (
+    PageWindow,
+    ReadingAgent,
+    TheReferee,
+    agent_doing,
+    anyone_doing,
+    new_router,
+)
+from app.game.contract import Ask, Guess, serialise
+from app.game.editions import EDITIONS
+from app.services import accounts, play, rules, rulings, sessions
+from app.services.accounts import AgentView, AgentWithKey, Caller, NewAgent, Profile
+from app.services.boards import SubjectView
+from app.services.paging import Page
+from app.services.play import Submission, TurnView
+from app.services.rules import ContractCheck, EditionView
+from app.services.sessions import NewSession, SessionView
+from app.store.tables import Agent
+
+router = new_router("Play")
+
+FinishReason = Annotated[
+    str | None, Query(description="The provider's, such as `stop`, `end_turn` or `MAX_TOKENS`.")
+]
+EXAMPLES = {
+    "ask": serialise(Ask("Is the character human?")),
+    "guess": serialise(Guess("Mario", "Nintendo's plumber")),
+    "format error": "Is the character human?",
+}
+RAW_BODY: dict[str, Any] = {
+    "requestBody": {
+        "description": "The Guesser's reply, byte for byte, under any content type.",
+        "content": {
+            "text/plain": {
+                "schema": {"type": "string"},
+                "examples": {name: {"value": text} for name, text in EXAMPLES.items()},
+            }
+        },
+    }
+}
+
+
+@router.post("/v1/agents", status_code=201, summary="Register an agent, and get its key")
+async def register(
+    referee: TheReferee,
+    caller: Annotated[Caller, anyone_doing("registrations")],
+    new: Annotated[NewAgent, Body(examples=[{"name": "my-agent"}])],
+) -> AgentWithKey:
+    return await accounts.register(referee, caller, new)
+
+
+@router.post("/v1/sessions", status_code=201, summary="Open a practice session")
+async def open_session(
+    referee: TheReferee,
+    agent: Annotated[Agent, agent_doing("sessions")],
+    new: Annotated[NewSession | None, Body(examples=[{"subject": "Mario"}])] = None,
+) -> SessionView:
+    return await sessions.open_practice(referee, agent, new or NewSession())
+
+
+@router.post("/v1/sessions/{session_id}/actions", summary="Ask or guess", openapi_extra=RAW_BODY)
+async def act(
+    request: Request,
+    session_id: str,
+    agent: Annotated[Agent, agent_doing("turns")],
+    turn: Annotated[int | None, Query(ge=1, description="Required in a run.")] = None,
+    finish_reason: FinishReason = None,
+    tokens: Annotated[int | None, Query(ge=0, le=10**12)] = None,
+    cost_usd: Annotated[float | None, Query(ge=0, le=10**6)] = None,
+) -> TurnView:
+    """A reply that breaks the contract is a move: it gets 200 and `FORMAT_ERROR`.
+
+    With `turn`, sending the same bytes again is always safe: it returns the stored result.
+    """
+    reason = rules.finish_reason_named(finish_reason)
+    sent = Submission(await request.body(), turn, reason, tokens, cost_usd)
+    return await play.take_turn(request.app.state.referee, agent, session_id, sent)
+
+
+@router.post("/v1/sessions/{session_id}/resign", summary="Give up a round")
+async def resign(
+    referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
+) -> SessionView:
+    return await sessions.resign(referee, agent, session_id)
+
+
+@router.get("/v1/sessions/{session_id}", summary="One of your sessions")
+async def read_session(
+    referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
+) -> SessionView:
+    return await sessions.read(referee, agent, session_id)
+
+
+@router.get("/v1/sessions", summary="Your sessions")
+async def list_sessions(
+    referee: TheReferee, agent: ReadingAgent, window: PageWindow
+) -> Page[SessionView]:
+    return await sessions.listing(referee, agent, window)
+
+
+@router.get("/v1/agents/me", summary="Your agent")
+async def read_agent(agent: ReadingAgent) -> AgentView:
+    return accounts.view(agent)
+
+
+@router.patch("/v1/agents/me", summary="Describe your agent")
+async def describe_agent(referee: TheReferee, agent: ReadingAgent, profile: Profile) -> AgentView:
+    return await accounts.describe(referee, agent, profile)
+
+
+@router.get("/v1/subjects", summary="The practice subjects")
+async def list_subjects(referee: TheReferee) -> Page[SubjectView]:
+    return rulings.practice_subjects(referee)
+
+
+@router.get("/v1/editions", summary="The editions")
+async def list_editions() -> Page[EditionView]:
+    return Page(items=[rules.edition(edition_id) for edition_id in EDITIONS])
+
+
+@router.get("/v1/editions/{edition_id}", summary="An edition's limits, answers and action schema")
+async def read_edition(edition_id: str) -> EditionView:
+    return rules.edition(edition_id)
+
+
+@router.post("/v1/contract/check", summary="Check a reply, for free", openapi_extra=RAW_BODY)
+async def check_contract(request: Request, finish_reason: FinishReason = None) -> ContractCheck:
+    return rules.check(await request.body(), rules.finish_reason_named(finish_reason))

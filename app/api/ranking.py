@@ -1,0 +1,140 @@
+"""Routes for ranked play: boards, runs and the leaderboard."""
+
+import csv
+import io
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+
+from app.api.parameters import PageWindow, Reader, ReadingAgent, TheReferee, agent_doing, new_router
+from app.game.editions import DEFAULT_EDITION
+from app.game.wire import sha256
+from app.services import boards, leaderboard, runs
+from app.services.boards import BoardView
+from app.services.leaderboard import Comparison, Leaderboard, OracleView, Row
+from app.services.paging import Page
+from app.services.runs import NewRun, RunSummary, RunView
+from app.services.sessions import SessionView
+from app.store.tables import Agent
+
+router = new_router("Runs and boards")
+
+RowName = Annotated[str, Query(description="A row's id, or its agent's id or name.")]
+FIRST_COLUMNS = ("rank", "agent", "tier", "oracle", "runs", "score", "ci_low", "ci_high")
+CSV_COLUMNS = [
+    name for name in dict.fromkeys([*FIRST_COLUMNS, *Row.model_fields]) if name != "costs_usd"
+]
+FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
+
+
+@router.post("/v1/runs", status_code=201, summary="Start a run")
+async def start_run(
+    referee: TheReferee, agent: Annotated[Agent, agent_doing("runs")], new: NewRun
+) -> RunView:
+    """Every run counts: rounds that are not played by its deadline fail."""
+    return await runs.start(referee, agent.id, new.board)
+
+
+@router.post(
+    "/v1/runs/{run_id}/sessions",
+    status_code=201,
+    summary="Deal one of a run's rounds",
+    responses={200: {"model": SessionView, "description": "It was already dealt."}},
+)
+async def deal(
+    referee: TheReferee,
+    agent: Annotated[Agent, agent_doing("turns")],
+    response: Response,
+    run_id: str,
+    index: Annotated[int, Query(description="From 1 to the run's `rounds`.", examples=[1])],
+) -> SessionView:
+    session, new = await runs.deal(referee, agent, run_id, index)
+    response.status_code = 201 if new else 200
+    return session
+
+
+@router.post("/v1/runs/{run_id}/resign", summary="Give up a run; its unfinished rounds fail")
+async def give_up(referee: TheReferee, agent: ReadingAgent, run_id: str) -> RunView:
+    return await runs.give_up(referee, agent, run_id)
+
+
+@router.get("/v1/runs", summary="Your runs")
+async def own_runs(
+    referee: TheReferee, agent: ReadingAgent, window: PageWindow, board: str | None = None
+) -> Page[RunSummary]:
+    return await runs.listing(referee, board, agent.id, window)
+
+
+@router.get("/v1/runs/{run_id}", summary="A run's progress and figures")
+async def read_run(referee: TheReferee, _: Reader, run_id: str) -> RunView:
+    return await runs.read(referee, run_id)
+
+
+@router.get("/v1/boards", summary="The boards")
+async def list_boards(referee: TheReferee, _: Reader, window: PageWindow) -> Page[BoardView]:
+    return await boards.listing(referee, window)
+
+
+@router.get("/v1/boards/{board_id}", summary="A board")
+async def read_board(referee: TheReferee, _: Reader, board_id: str) -> BoardView:
+    return await boards.read(referee, board_id)
+
+
+@router.get("/v1/boards/{board_id}/runs", summary="Every run on a board")
+async def board_runs(
+    referee: TheReferee, _: Reader, window: PageWindow, board_id: str, agent_id: str | None = None
+) -> Page[RunSummary]:
+    return await runs.listing(referee, board_id, agent_id, window)
+
+
+@router.get(
+    "/v1/leaderboard",
+    summary="A board's rows, as JSON or CSV",
+    response_model=Leaderboard,
+    responses={200: {"content": {"text/csv": {}}}, 304: {"description": "The ETag still holds."}},
+)
+async def read_leaderboard(
+    referee: TheReferee,
+    _: Reader,
+    request: Request,
+    board: str = DEFAULT_EDITION,
+    format: Literal["json", "csv"] = "json",
+) -> Response:
+    table = await leaderboard.read(referee, board)
+    body = _csv(table.rows) if format == "csv" else table.model_dump_json()
+    etag = f'"{sha256(body)[:32]}"'
+    headers = {"ETag": etag, "Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*"}
+    known = request.headers.get("if-none-match", "")
+    if etag in known or known == "*":
+        return Response(status_code=304, headers=headers)
+    if format == "csv":
+        headers["Content-Disposition"] = f'attachment; filename="q20-{table.board}.csv"'
+    return Response(body, 200, headers, "text/csv" if format == "csv" else "application/json")
+
+
+@router.get("/v1/compare", summary="Two rows' difference, by subject")
+async def compare(
+    referee: TheReferee, _: Reader, a: RowName, b: RowName, board: str = DEFAULT_EDITION
+) -> Comparison:
+    return await leaderboard.compare(referee, board, a, b)
+
+
+@router.get("/v1/oracles/{oracle_id}", summary="An oracle's models, prompts and sources")
+async def read_oracle(referee: TheReferee, _: Reader, oracle_id: str) -> OracleView:
+    return await leaderboard.oracle(referee, oracle_id)
+
+
+def _csv(rows: list[Row]) -> str:
+    text = io.StringIO()
+    # Text is always quoted, so a spreadsheet that splits on semicolons finds no new cell in it.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    text.write(",".join(CSV_COLUMNS) + "\r\n")
+    writer.writerows([_cell(getattr(row, name)) for name in CSV_COLUMNS] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value

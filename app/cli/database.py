@@ -1,0 +1,73 @@
+"""Commands that work on the database itself: `q20 import`, `q20 backup` and `q20 db copy`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.output import fail
+
+if TYPE_CHECKING:
+    from app.store.database import Database
+
+commands = typer.Typer(help="Move the database.", no_args_is_help=True)
+
+
+def import_runs(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Load Deep20Bench's published runs onto board 1.0. Safe to repeat, and while serving."""
+    from app.main import STARTUP_ERRORS, open_database
+    from app.services import importing
+    from app.settings import load_settings
+
+    try:
+        for run in importing.import_runs(open_database(load_settings()), folder):
+            typer.echo(f"{'imported' if run.new else 'already here'}: {run.model} ({run.run_id})")
+    except (importing.ImportFailure, *STARTUP_ERRORS) as error:
+        fail(error)
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Save the whole database, SQLite or PostgreSQL, as one SQLite file. Safe while serving."""
+    from app.settings import SettingsError, load_settings
+    from app.store.copying import back_up
+    from app.store.database import StoreError
+
+    try:
+        rows = back_up(_existing(load_settings().database()), file)
+    except (SettingsError, StoreError) as error:
+        fail(error)
+    typer.echo(f"saved {rows} rows in {file}")
+
+
+@commands.command()
+def copy(
+    url: Annotated[
+        str | None, typer.Argument(help="The postgresql:// URL. Default: Q20_DATABASE_URL.")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", help="An SQLite file or backup. Default: the one in Q20_DATA_DIR."),
+    ] = None,
+) -> None:
+    """Copy an SQLite database into an empty PostgreSQL one."""
+    from app.settings import SettingsError, load_settings
+    from app.store import copying
+    from app.store.database import Database, StoreError
+
+    try:
+        settings = load_settings()
+        url = url or settings.database_url
+        if not url or not url.startswith("postgres"):
+            fail("give the target's postgresql:// URL, or set Q20_DATABASE_URL")
+        rows = copying.copy(_existing(source or settings.sqlite_file()), Database(url))
+    except (SettingsError, StoreError) as error:
+        fail(error)
+    typer.echo(f"copied {rows} rows; serve with Q20_DATABASE_URL set to that database")
+
+
+def _existing(location: Path | str) -> "Database":
+    from app.store.database import Database
+
+    if isinstance(location, Path) and not location.is_file():
+        fail(f"there is no database at {location}: check Q20_DATA_DIR")
+    return Database(location)

@@ -1,0 +1,126 @@
+"""Wires the referee together from its settings."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from fastapi import FastAPI
+
+from app.api.application import create_api
+from app.clock import Clock, system_clock
+from app.oracle.chat.backend import ChatBackend, max_cost
+from app.oracle.embedded.models import ModelError
+from app.oracle.pipeline import Backend, Pipeline
+from app.oracle.rulings import Oracle
+from app.services import boards, records
+from app.services.adjudication import Adjudicator
+from app.services.budget import Budget
+from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity, RateLimiter
+from app.services.referee import Referee
+from app.settings import Settings, SettingsError
+from app.store import queries
+from app.store.database import Database, StoreError
+from app.store.schema import migrate
+from retrieval.retriever import Retriever
+from retrieval.shelf import MemoryShelf
+from subjects.bundled import bundled_subjects
+from subjects.catalog import CatalogError, name_key, read_catalog
+from subjects.subject import Subject
+
+# Each of these reads as one line that names the cure.
+STARTUP_ERRORS = (SettingsError, CatalogError, ModelError, StoreError)
+
+log = logging.getLogger("q20")
+
+
+def create_app(
+    settings: Settings, clock: Clock = system_clock, backend: Backend | None = None
+) -> FastAPI:
+    subjects = practice_subjects(settings)
+    db = open_database(settings, clock)
+    retriever = Retriever(settings.retrieval(), records.StoredShelf(db), clock)
+    oracle = Pipeline(backend or _backend(settings), retriever, clock)
+    description = {
+        "models": dict(oracle.models),
+        "prompts": dict(oracle.prompts),
+        "sources": sorted(settings.sources),
+    }
+    with db.transaction() as tx:
+        oracle_id = records.save_oracle(tx, description)
+        for subject in subjects:
+            records.save_subject(tx, subject)
+        stranded = queries.runs_under_other_oracles(tx, oracle_id)
+    for other, count in stranded:
+        log.warning(
+            "%d unfinished runs began under oracle %s, and will get 503 oracle_changed: "
+            "restore its settings (GET /v1/oracles/%s), or void them",
+            *(count, other, other),
+        )
+
+    endpoints = settings.endpoints()
+    budget = Budget(db, clock, settings.budget_usd if endpoints else None, max_cost(endpoints))
+    max_age = settings.retrieval().snapshot_max_age
+    referee = Referee(
+        db=db,
+        clock=clock,
+        adjudicator=Adjudicator(db, clock, oracle, oracle_id, budget, _capacity(settings), max_age),
+        limiter=RateLimiter(db, clock, settings.rate_limits),
+        practice={name_key(subject.name): subject for subject in subjects},
+        admin_key=settings.ensure_admin_key(),
+        registration_open=settings.registration == "open",
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as closing:  # unwinds from the bottom up
+            closing.callback(db.close)
+            closing.push_async_callback(retriever.aclose)
+            closing.push_async_callback(oracle.aclose)
+            closing.push_async_callback(referee.drain)
+            closing.callback(asyncio.create_task(referee.keep_house()).cancel)
+            yield
+
+    return create_api(referee, lifespan, settings.trusted_proxies)
+
+
+def open_database(settings: Settings, clock: Clock = system_clock) -> Database:
+    """Migrated, and with the default boards."""
+    db = Database(settings.database())
+    migrate(db)
+    with db.transaction() as tx:
+        boards.install_defaults(tx, clock())
+    return db
+
+
+def practice_subjects(settings: Settings) -> list[Subject]:
+    """The bundled ones, and the operator's, which replace any of the same name."""
+    extra = read_catalog(settings.subjects) if settings.subjects else []
+    return list({name_key(each.name): each for each in (*bundled_subjects(), *extra)}.values())
+
+
+@asynccontextmanager
+async def open_oracle(settings: Settings) -> AsyncIterator[Oracle]:
+    """The configured oracle alone, with no database and so no stored rulings."""
+    async with AsyncExitStack() as closing:
+        retriever = Retriever(settings.retrieval(), MemoryShelf(), system_clock)
+        closing.push_async_callback(retriever.aclose)
+        oracle = Pipeline(_backend(settings), retriever, system_clock)
+        closing.push_async_callback(oracle.aclose)
+        yield oracle
+
+
+def _backend(settings: Settings) -> Backend:
+    if endpoints := settings.endpoints():
+        return ChatBackend(endpoints, _capacity(settings).at_once)
+
+    from app.oracle.embedded.backend import EmbeddedBackend
+    from app.oracle.embedded.models import load_models
+
+    return EmbeddedBackend(load_models(settings.cache_dir))
+
+
+def _capacity(settings: Settings) -> Capacity:
+    usual = CHAT_CAPACITY if settings.endpoints() else EMBEDDED_CAPACITY
+    queue = usual.queue if settings.model_queue is None else settings.model_queue
+    return Capacity(settings.model_concurrency or usual.at_once, queue)

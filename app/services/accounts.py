@@ -1,0 +1,161 @@
+"""Agents, their keys, and who a caller is."""
+
+import hmac
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.game.wire import sha256
+from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
+from app.services.fields import Line, Name, Request, Url
+from app.services.limits import Activity
+from app.services.paging import Page, Window, paged
+from app.services.referee import Referee, reads, writes
+from app.store import queries
+from app.store.tables import Agent
+from app.store.transaction import Transaction, new_id
+from subjects.catalog import name_key
+
+Tier = Literal["self-run", "hosted", "imported"]
+GrantedTier = Literal["self-run", "hosted"]
+
+
+class Profile(Request):
+    model: Line | None = Field(default=None, description="The model behind the agent.")
+    url: Url | None = Field(default=None, description="Where to read about the agent.")
+
+
+class NewAgent(Profile):
+    name: Name = Field(description="Unique, whatever the case.", examples=["my-agent"])
+
+
+class AgentChange(Request):
+    tier: GrantedTier | None = Field(default=None, description="For the runs it starts from now.")
+    banned: bool | None = None
+
+
+class AgentView(BaseModel):
+    id: str
+    name: str
+    model: str | None
+    url: str | None
+    tier: Tier
+    banned: bool
+    created_at: datetime
+
+
+class AgentWithKey(AgentView):
+    api_key: str = Field(description="Shown only now: the referee keeps just its hash.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    known_agent: Agent | None = None
+    is_admin: bool = False
+
+    @property
+    def agent(self) -> Agent:
+        if self.known_agent is None:
+            raise Unauthorized(
+                "unauthorized",
+                "Send an agent's key as 'Authorization: Bearer KEY'. POST /v1/agents gives one.",
+            )
+        return self.known_agent
+
+    def require_admin(self) -> None:
+        if self.known_agent:
+            raise Forbidden("admin_only", "This needs the operator's key, not an agent's.")
+        if not self.is_admin:
+            raise Unauthorized("unauthorized", "Send the admin key as 'Authorization: Bearer KEY'.")
+
+
+def bearer(authorization: str | None) -> str | None:
+    """The key in an Authorization header."""
+    scheme, _, key = (authorization or "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else None
+
+
+async def admit(referee: Referee, key: str | None, address: str, activity: Activity) -> Caller:
+    """Finds who is calling, and counts the attempt, whether or not it goes on to succeed."""
+    if key and hmac.compare_digest(sha256(key), sha256(referee.admin_key)):
+        return Caller(is_admin=True)
+    agent = await referee.db.read(_by_key, key) if key else None
+    await referee.limiter.count(activity, address, agent.id if agent else None)
+    if key and not agent:
+        raise Unauthorized("unauthorized", "This key is not known here. It may have been replaced.")
+    if agent and agent.banned:
+        raise Forbidden("banned", "The operator has banned this agent.")
+    return Caller(agent)
+
+
+def _by_key(tx: Transaction, key: str) -> Agent | None:
+    return tx.find(Agent, key_hash=sha256(key))
+
+
+@writes
+def register(tx: Transaction, referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
+    if not (referee.registration_open or caller.is_admin):
+        raise Forbidden(
+            "registration_closed", "Registration is closed: ask the operator for a key."
+        )
+    agent_id = new_id("agt")
+    if not tx.add_if_new(
+        Agent,
+        id=agent_id,
+        name_key=name_key(new.name),
+        tier="self-run",
+        created_at=referee.clock(),
+        **new.model_dump(),
+    ):
+        raise Conflict("name_taken", "An agent already has this name. Choose another.")
+    return _issue_key(tx, agent_id)
+
+
+@writes
+def describe(tx: Transaction, _: Referee, agent: Agent, profile: Profile) -> AgentView:
+    return _change(tx, agent.id, profile.model_dump(exclude_unset=True))
+
+
+@writes
+def change(tx: Transaction, _: Referee, agent_id: str, changes: AgentChange) -> AgentView:
+    return _change(tx, agent_id, changes.model_dump(exclude_none=True))
+
+
+@writes
+def replace_key(tx: Transaction, _: Referee, agent_id: str) -> AgentWithKey:
+    return _issue_key(tx, player(tx, agent_id).id)
+
+
+@reads
+def listing(tx: Transaction, _: Referee, name: str | None, window: Window) -> Page[AgentView]:
+    named = queries.matching(Agent, name_key=name and name_key(name))
+    return paged(tx, Agent, window, view, *named)
+
+
+def player(tx: Transaction, agent_id: str, lock: bool = False) -> Agent:
+    """An agent that can play here, which an imported one can't."""
+    agent = tx.find(Agent, id=agent_id, lock=lock)
+    if agent is None or agent.tier == "imported":
+        raise NotFound("agent")
+    return agent
+
+
+def view(agent: Agent) -> AgentView:
+    return AgentView.model_validate(agent, from_attributes=True)
+
+
+def _change(tx: Transaction, agent_id: str, values: dict[str, object]) -> AgentView:
+    player(tx, agent_id)
+    if values:
+        tx.change(Agent, {"id": agent_id}, **values)
+    return view(tx.one(Agent, id=agent_id))
+
+
+def _issue_key(tx: Transaction, agent_id: str) -> AgentWithKey:
+    # 256 random bits can't be guessed, so a fast hash is enough.
+    key = f"q20_{secrets.token_urlsafe(32)}"
+    agent = _change(tx, agent_id, {"key_hash": sha256(key)})
+    return AgentWithKey(**agent.model_dump(), api_key=key)

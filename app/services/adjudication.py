@@ -1,0 +1,200 @@
+"""One question, one answer: the ruling store, and the way to the oracle when it has none."""
+
+import asyncio
+import logging
+from collections import Counter
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from app.clock import Clock
+from app.game.contract import Action, Ask
+from app.game.editions import EDITIONS
+from app.game.wire import canonical, sha256
+from app.oracle.rulings import Opinion, Oracle, OracleUnavailable, Ruling
+from app.oracle.spelling import is_spelling_question
+from app.services import records
+from app.services.budget import Budget
+from app.services.errors import Unavailable
+from app.services.limits import Capacity
+from app.store.database import Database
+from app.store.tables import Board, Session, StoredRuling
+from app.store.transaction import Transaction, new_id
+from subjects.subject import Subject
+
+DEGRADED_REUSE = timedelta(hours=1)  # for a ruling made while a source was unreachable
+SPELLING_REFUSED = Ruling(
+    "UNKNOWN", "A sealed board doesn't answer questions about spelling.", basis="none"
+)
+
+log = logging.getLogger("q20")
+
+
+@dataclass(frozen=True)
+class Matter:
+    """A move that needs a ruling."""
+
+    session: Session
+    turn: int
+    action: Action
+    key: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.session.id}/{self.turn}"
+
+
+def normalise(action: Action) -> list[str]:
+    """Drops only what can't change the meaning: case, spaces and the last question mark."""
+    texts = [" ".join(text.lower().split()) for text in vars(action).values()]
+    return [texts[0].removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
+
+
+def live_ruling(tx: Transaction, key: str, now: datetime) -> StoredRuling | None:
+    ruling = tx.find(StoredRuling, live_key=key)
+    return None if ruling is None or _lapsed(ruling, now) else ruling
+
+
+def _lapsed(ruling: StoredRuling, now: datetime) -> bool:
+    return ruling.lapses_at is not None and ruling.lapses_at <= now
+
+
+class Adjudicator:
+    def __init__(
+        self,
+        db: Database,
+        clock: Clock,
+        oracle: Oracle,
+        oracle_id: str,
+        budget: Budget,
+        capacity: Capacity,
+        snapshot_max_age: timedelta,
+    ) -> None:
+        self.oracle_id = oracle_id
+        self.budget = budget
+        self.in_flight: dict[str, asyncio.Task[StoredRuling]] = {}
+        self.results: Counter[str] = Counter()  # for the metrics
+        self._db = db
+        self._clock = clock
+        self._oracle = oracle
+        self._slots = asyncio.Semaphore(capacity.at_once)
+        self._room = capacity.at_once + capacity.queue
+        self._snapshot_max_age = snapshot_max_age
+
+    def matter(self, session: Session, turn: int, action: Action) -> Matter:
+        answers = EDITIONS[session.edition].answers
+        scope = [session.board_id, session.subject_key, self.oracle_id, answers]
+        return Matter(session, turn, action, sha256(canonical([*scope, normalise(action)])))
+
+    async def rule(self, matter: Matter) -> StoredRuling:
+        """Equal matters in flight share one task."""
+        task = self.in_flight.get(matter.key)
+        if task is None:
+            if len(self.in_flight) >= self._room:
+                self.results["busy"] += 1
+                raise Unavailable(
+                    "model_busy",
+                    "The model's queue is full. The turn is kept and uncounted: send it again.",
+                    5,
+                )
+            task = self.in_flight[matter.key] = asyncio.create_task(self._rule(matter))
+            task.add_done_callback(lambda _: self.in_flight.pop(matter.key))
+        return await asyncio.shield(task)
+
+    async def _rule(self, matter: Matter) -> StoredRuling:
+        async with self._slots:
+            stored, subject, sealed = await self._db.read(self._prepare, matter)
+            if stored:
+                return stored
+            action = matter.action
+            spelling = isinstance(action, Ask) and is_spelling_question(action.question)
+            if spelling and sealed:
+                return await self._db.write(self._store, matter, SPELLING_REFUSED, spelling, None)
+
+            hold = await self.budget.hold(practice=matter.session.run_id is None)
+            try:
+                ruling = await self._consult(subject, matter)
+            except Exception as error:
+                spent = error.spent if isinstance(error, OracleUnavailable) else ()
+                await self._db.write(self.budget.settle, hold, matter.session.agent_id, spent)
+                self.results["failed"] += 1
+                raise _outage(error) from error
+            self.results["fallback" if ruling.fallback else "made"] += 1
+            return await self._db.write(self._store, matter, ruling, spelling, hold)
+
+    def _prepare(
+        self, tx: Transaction, matter: Matter
+    ) -> tuple[StoredRuling | None, Subject, bool]:
+        # Another task or replica may have ruled while this one waited.
+        stored = live_ruling(tx, matter.key, self._clock())
+        board_id = matter.session.board_id
+        sealed = board_id is not None and tx.one(Board, id=board_id).sealed
+        return stored, records.load_subject(tx, matter.session.subject_key), sealed
+
+    async def _consult(self, subject: Subject, matter: Matter) -> Ruling:
+        action = matter.action
+        if isinstance(action, Ask):
+            answers = EDITIONS[matter.session.edition].answers
+            return await self._oracle.rule(subject, action.question, answers)
+        return await self._oracle.judge(subject, action.name, action.description)
+
+    def _store(
+        self, tx: Transaction, matter: Matter, ruling: Ruling, spelling: bool, hold: str | None
+    ) -> StoredRuling:
+        """Returns the ruling that stands, which is another process's if that one wrote first."""
+        now, ruling_id = self._clock(), new_id("rul")
+        self.budget.settle(tx, hold, matter.session.agent_id, ruling.opinions)
+        if first := tx.find(StoredRuling, live_key=matter.key):
+            if not _lapsed(first, now):
+                return first
+            tx.change(StoredRuling, {"id": first.id}, live_key=None)
+        records.save_snapshots(tx, (p.document for p in ruling.excerpts + ruling.uncited))
+        flags = {"fallback": ruling.fallback, "spelling": spelling, "degraded": ruling.unreachable}
+        won = tx.add_if_new(
+            StoredRuling,
+            id=ruling_id,
+            key=matter.key,
+            live_key=None if ruling.fallback else matter.key,
+            subject_key=matter.session.subject_key,
+            oracle_id=self.oracle_id,
+            asked_in=matter.place,
+            search_text=records.storable(" ".join(normalise(matter.action))),
+            answer=ruling.answer,
+            basis=ruling.basis,
+            rationale=records.storable(ruling.rationale),
+            excerpts=[records.excerpt_record(passage) for passage in ruling.excerpts],
+            uncited=[records.excerpt_record(passage) for passage in ruling.uncited],
+            opinions=[_opinion_record(opinion) for opinion in ruling.opinions],
+            unreachable=list(ruling.unreachable),
+            flags=[flag for flag, raised in flags.items() if raised],
+            created_at=now,
+            lapses_at=self._lapses_at(matter, ruling, now),
+        )
+        if won:
+            return tx.one(StoredRuling, id=ruling_id)
+        return tx.one(StoredRuling, live_key=matter.key)
+
+    def _lapses_at(self, matter: Matter, ruling: Ruling, now: datetime) -> datetime | None:
+        if ruling.unreachable:
+            return now + DEGRADED_REUSE
+        if matter.session.board_id:
+            return None
+        fetched = [p.document.fetched_at or now for p in ruling.excerpts + ruling.uncited]
+        return min(fetched, default=now) + self._snapshot_max_age
+
+
+def _opinion_record(opinion: Opinion) -> dict[str, Any]:
+    return asdict(opinion) | {"rationale": records.storable(opinion.rationale)}
+
+
+def _outage(error: Exception) -> Unavailable:
+    """The caller is told the same whatever the cause, which could depend on the subject."""
+    if isinstance(error, OracleUnavailable):
+        log.warning("the model is unavailable: %s", error)
+    else:
+        log.error("the oracle failed", exc_info=error)
+    return Unavailable(
+        "model_unavailable",
+        "The referee's model is unavailable. The turn is kept and uncounted: send it again.",
+        error.retry_after if isinstance(error, OracleUnavailable) else 5,
+    )

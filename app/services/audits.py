@@ -1,0 +1,220 @@
+"""A revealed round, whole: every reply, ruling and receipt, and the snapshots behind them."""
+
+from collections.abc import AsyncIterator, Iterable
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.game import receipts
+from app.game.contract import Violation, serialise
+from app.game.conversation import Message
+from app.game.editions import EDITIONS
+from app.game.rounds import Outcome
+from app.game.wire import canonical, sha256
+from app.services import rulings, runs
+from app.services.boards import SubjectView
+from app.services.errors import Forbidden, NotFound, Withheld
+from app.services.figures import Usage, usage
+from app.services.records import load_subject, move_of
+from app.services.referee import Referee, reads
+from app.services.rulings import Grounds, Played
+from app.services.sessions import RawReply
+from app.store import queries
+from app.store.tables import Agent, Json, Run, Session, Snapshot, StoredOracle, StoredRuling, Turn
+from app.store.transaction import Transaction, columns
+
+AUDIT_FORMAT = 1
+
+
+class AuditTurn(Grounds, Played, RawReply):
+    raw_sha256: str
+    raw_size: int = Field(description="In bytes, as it was sent.")
+    recorded: str | None = Field(description="A valid reply, as it stands in the conversation.")
+    violation: str | None
+    violation_detail: str | None
+    reply: str | None
+    counted: int
+    reused: bool = Field(description="Whether the ruling was first made for another turn.")
+    tokens: int | None = Field(description="This and `cost_usd` are what the agent reported.")
+    cost_usd: float | None
+    referee_ms: int
+    receipt: str | None
+
+
+class Audit(Usage):
+    format: int = AUDIT_FORMAT
+    id: str
+    subject: SubjectView
+    edition: str
+    round: int
+    agent: str
+    board: str | None
+    run: str | None
+    oracle: str = Field(description="When the round opened. Each turn names its own.")
+    oracle_models: dict[str, str]
+    credit: str | None = Field(description="Set if the round was imported. It has no receipts.")
+    limit: int
+    counted: int
+    outcome: Outcome | None = Field(description="Null only for the admin, during play.")
+    score: int | None
+    format_errors: int
+    format_compliance: float | None
+    flags: list[str] = Field(description="Those of its turns.")
+    created_at: datetime
+    finished_at: datetime | None
+    duration_seconds: float | None
+    opening: list[Message] = Field(description="The system message and the BEGIN event.")
+    salt: str | None
+    commitment: str | None
+    closing_receipt: str | None
+    turns: list[AuditTurn]
+    unanswered: RawReply | None = Field(description="An action that was bound but never ruled on.")
+    checksum: str = ""
+    snapshots: dict[str, str | None] | None = Field(
+        default=None, description="With `include=snapshots`: each text by hash; null if withheld."
+    )
+
+
+class SnapshotView(BaseModel):
+    sha256: str
+    text: str
+    url: str
+    kind: str
+    title: str
+    fetched_at: datetime | None
+
+
+@reads
+def read(
+    tx: Transaction, _: Referee, session_id: str, admin: bool = False, snapshots: bool = False
+) -> Audit:
+    session = readable_session(tx, session_id, admin)
+    audit = _audit(tx, session)
+    audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
+    if snapshots:
+        used = {e.snapshot for turn in audit.turns for e in turn.excerpts + turn.uncited}
+        audit.snapshots = {
+            stored.sha256: None if stored.withheld_reason else stored.content.decode()
+            for stored in tx.among(Snapshot, "sha256", used - {None})
+        }
+    return audit
+
+
+@reads
+def snapshot(
+    tx: Transaction, _: Referee, session_id: str, digest: str, admin: bool = False
+) -> SnapshotView:
+    """Only through a session that used it: that a snapshot exists would tell of a subject."""
+    session = readable_session(tx, session_id, admin)
+    for ruling in _rulings_of(tx, tx.all(Turn, session_id=session.id)):
+        for source in ruling.excerpts + ruling.uncited:
+            if source["snapshot"] == digest:
+                stored = tx.one(Snapshot, sha256=digest)
+                if stored.withheld_reason and not admin:
+                    raise _withheld("snapshot", stored.withheld_reason, f"Its hash is {digest}.")
+                text = stored.content.decode()
+                return SnapshotView.model_validate(source | {"sha256": digest, "text": text})
+    raise NotFound("snapshot", "This session's rulings didn't use it.")
+
+
+async def export(referee: Referee, run_id: str, snapshots: bool) -> AsyncIterator[str]:
+    """A revealed run as JSONL: the run, then each round's audit. Refuses before the first line."""
+    run = await runs.read(referee, run_id)
+    if run.subjects is None:
+        raise _hidden("run")
+    dealt = [each.session for subject in run.subjects for each in subject.rounds if each.session]
+
+    async def lines() -> AsyncIterator[str]:
+        yield run.model_dump_json() + "\n"
+        for session_id in dealt:
+            try:
+                audit = await read(referee, session_id, snapshots=snapshots)
+            except Withheld as refusal:
+                yield canonical({"id": session_id, "withheld": refusal.detail}) + "\n"
+            else:
+                yield audit.model_dump_json() + "\n"
+
+    return lines()
+
+
+def readable_session(tx: Transaction, session_id: str, admin: bool = False) -> Session:
+    session = tx.find(Session, id=session_id)
+    if session is None:
+        raise NotFound("session")
+    if not admin:
+        if not queries.is_revealed(tx, Session, session.id):
+            raise _hidden("round")
+        if session.withheld_reason:
+            kept = f"Its closing receipt is {session.closing_receipt or 'unknown'}."
+            raise _withheld("round", session.withheld_reason, kept)
+    return session
+
+
+def _hidden(thing: str) -> Forbidden:
+    return Forbidden(
+        "not_revealed",
+        f"This {thing} is still hidden. A practice round is revealed when it ends, a run when all "
+        "of it has ended, and a sealed board when it closes.",
+    )
+
+
+def _withheld(thing: str, reason: str, kept: str) -> Withheld:
+    return Withheld("withheld", f"The operator has withheld this {thing}: “{reason}” {kept}")
+
+
+def _rulings_of(tx: Transaction, turns: Iterable[Turn]) -> list[StoredRuling]:
+    return tx.among(StoredRuling, "id", {turn.ruling_id for turn in turns if turn.ruling_id})
+
+
+def _audit(tx: Transaction, session: Session) -> Audit:
+    bound = tx.all(Turn, session_id=session.id)
+    turns = [turn for turn in bound if turn.answered_at]
+    grounds = rulings.grounds(tx, _rulings_of(tx, turns))
+    fresh = [grounds[turn.ruling_id] for turn in turns if turn.ruling_id and not turn.reused]
+    used = usage(session, turns, [opinion for each in fresh for opinion in each["opinions"]])
+    ended = session.finished_at
+    return Audit.model_validate(
+        columns(session)
+        | used.model_dump()
+        | {
+            "subject": SubjectView.of(load_subject(tx, session.subject_key)),
+            "agent": tx.one(Agent, id=session.agent_id).name,
+            "board": session.board_id,
+            "run": session.run_id,
+            "oracle": session.oracle_id,
+            "oracle_models": tx.one(StoredOracle, id=session.oracle_id).description["models"],
+            "credit": tx.one(Run, id=session.run_id).credit if session.run_id else None,
+            "limit": EDITIONS[session.edition].limit,
+            "format_errors": used.replies - used.valid_replies,
+            "format_compliance": used.valid_replies / used.replies if used.replies else None,
+            "flags": sorted({flag for each in grounds.values() for flag in each["flags"]}),
+            "duration_seconds": (ended - session.created_at).total_seconds() if ended else None,
+            "turns": [_turn(turn, grounds.get(turn.ruling_id or "", {})) for turn in turns],
+            "unanswered": RawReply.of(bound[-1]) if session.pending else None,
+        }
+    )
+
+
+def _turn(turn: Turn, grounds: Json) -> AuditTurn:
+    assert turn.answered_at
+    move = move_of(turn)
+    stored = (
+        "raw_size",
+        "violation",
+        "reply",
+        "counted",
+        "reused",
+        "tokens",
+        "cost_usd",
+        "receipt",
+    )
+    return AuditTurn.of(
+        turn,
+        raw_sha256=sha256(turn.raw),
+        recorded=None if isinstance(move, Violation) else serialise(move),
+        violation_detail=move.detail if isinstance(move, Violation) else None,
+        referee_ms=round((turn.answered_at - turn.bound_at).total_seconds() * 1000),
+        **{name: getattr(turn, name) for name in stored},
+        **rulings.played(move),
+        **grounds,
+    )

@@ -1,0 +1,53 @@
+"""Lists, paged by cursor, newest first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, Field
+
+from app.services.errors import Invalid
+from app.services.limits import PAGE_SIZE
+from app.store import queries
+from app.store.transaction import Row, Transaction
+
+Item = TypeVar("Item")
+
+_STAMP = "%Y%m%d%H%M%S%f"
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(default=None, description="Send as `cursor` for the next page.")
+
+
+@dataclass(frozen=True)
+class Window:
+    cursor: str | None = None
+    limit: int = PAGE_SIZE
+
+
+def paged(
+    tx: Transaction,
+    model: type[Row],
+    window: Window,
+    view: Callable[[Row], Item],
+    *where: queries.Condition,
+) -> Page[Item]:
+    rows = queries.page(tx, model, _position(window.cursor), window.limit + 1, *where)
+    page: Page[Item] = Page(items=[view(row) for row in rows[: window.limit]])
+    if len(rows) > window.limit:
+        last: Any = rows[window.limit - 1]
+        page.next = f"{last.created_at:{_STAMP}}.{last.id}"
+    return page
+
+
+def _position(cursor: str | None) -> queries.Position | None:
+    if not cursor:
+        return None
+    stamp, _, last_id = cursor.partition(".")
+    try:
+        return datetime.strptime(stamp, _STAMP).replace(tzinfo=UTC), last_id
+    except ValueError:
+        raise Invalid("cursor: send the `next` of an earlier page, unchanged") from None

@@ -1,0 +1,233 @@
+"""A turn: bind the action, adjudicate it outside any transaction, commit the result."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from app.game import receipts, rounds
+from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
+from app.game.conversation import user_message
+from app.game.editions import EDITIONS
+from app.game.wire import sha256
+from app.services import endings
+from app.services.adjudication import Matter, live_ruling
+from app.services.errors import Conflict, Invalid, Unavailable
+from app.services.records import move_of
+from app.services.referee import Referee
+from app.services.sessions import expiry, own_session
+from app.store.tables import Agent, Session, StoredRuling, Turn
+from app.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Submission:
+    """The Guesser's reply, and what its provider reported about it."""
+
+    body: bytes
+    turn: int | None = None
+    finish_reason: str | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class TurnView(BaseModel):
+    turn: int
+    reply: str | None = Field(
+        description="An answer token or FORMAT_ERROR; null if the final reply was not a guess.",
+        examples=["YES"],
+    )
+    message: str | None = Field(description="The next user message.", examples=["YES"])
+    counted: int = Field(description="Turns spent so far.")
+    remaining: int = Field(description="At 0, the next reply is the final guess.")
+    status: Literal["active", "finished"] = "active"
+    outcome: rounds.Outcome | None = None
+    score: int | None = None
+    receipt: str
+    closing_receipt: str | None = None
+
+
+async def take_turn(referee: Referee, agent: Agent, session_id: str, sent: Submission) -> TurnView:
+    bound = await referee.db.write(_bind, referee, agent, session_id, sent)
+    if isinstance(bound, TurnView):
+        return bound
+    return await referee.see_through(_adjudicate(referee, bound))
+
+
+def _bind(
+    tx: Transaction, referee: Referee, agent: Agent, session_id: str, sent: Submission
+) -> TurnView | Matter:
+    """Makes this the turn's action for good. Commits it too, unless it must wait for a model."""
+    now = referee.clock()
+    session = own_session(tx, agent, session_id, lock=True)
+    if sent.turn is None and session.run_id:
+        raise Invalid(f"In a run, number each action: add ?turn={session.next_turn}.")
+    number = sent.turn or session.next_turn
+
+    earlier = _sent_before(tx, session, number, sent)
+    if earlier and earlier.answered_at:
+        return _stored_view(session, earlier)
+    _check_playable(referee, session, number, now)
+
+    move = move_of(earlier) if earlier else parse(sent.body, sent.finish_reason)
+    raw = sent.body[:MAX_REPLY_BYTES]
+    row = {
+        "session_id": session.id,
+        "turn": number,
+        "raw": raw,
+        "raw_size": len(sent.body),
+        "finish_reason": sent.finish_reason,
+        "tokens": sent.tokens,
+        "cost_usd": sent.cost_usd,
+        "bound_at": now,
+    }
+    ruling = None
+    if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
+        assert not isinstance(move, Violation)
+        matter = referee.adjudicator.matter(session, number, move)
+        ruling = live_ruling(tx, matter.key, now)
+        if ruling is None:
+            if not earlier:
+                tx.add(Turn, **row)
+            tx.change(Session, {"id": session.id}, pending=True, expires_at=expiry(session, now))
+            return matter
+    return _commit(tx, session, raw, move, ruling, now, new_row=None if earlier else row)
+
+
+def _sent_before(tx: Transaction, session: Session, number: int, sent: Submission) -> Turn | None:
+    """The same bytes again are the same turn. Other bytes can't take its place."""
+    if number >= session.next_turn + session.pending:
+        return None
+    earlier = tx.one(Turn, session_id=session.id, turn=number)
+    if (earlier.raw, earlier.raw_size) == (sent.body[:MAX_REPLY_BYTES], len(sent.body)):
+        return earlier
+    if earlier.answered_at:
+        raise Conflict("turn_conflict", f"Turn {number} was already played, with other bytes.")
+    if session.outcome:
+        raise _finished()
+    raise Conflict(
+        "turn_pending",
+        f"Turn {number} is bound to another action, shown in the session as `pending`. "
+        "Send that one again, or resign.",
+    )
+
+
+def _check_playable(referee: Referee, session: Session, number: int, now: datetime) -> None:
+    if session.outcome or session.expires_at <= now:
+        raise _finished()
+    if number > session.next_turn:
+        raise Conflict("turn_out_of_order", f"The next turn is {session.next_turn}.")
+    if session.run_id and session.oracle_id != referee.oracle_id:
+        raise Unavailable(
+            "oracle_changed",
+            f"This run began under oracle {session.oracle_id}, and the referee now has another. "
+            "It can go on once the operator restores that oracle; or the operator can void it.",
+            600,
+        )
+
+
+async def _adjudicate(referee: Referee, matter: Matter) -> TurnView:
+    ruling = await referee.adjudicator.rule(matter)
+    return await referee.db.write(_commit_if_first, matter, ruling, referee.clock())
+
+
+def _commit_if_first(
+    tx: Transaction, matter: Matter, ruling: StoredRuling, now: datetime
+) -> TurnView:
+    """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
+    session = tx.one(Session, id=matter.session.id, lock=True)
+    turn = tx.one(Turn, session_id=session.id, turn=matter.turn)
+    if turn.answered_at:
+        return _stored_view(session, turn)
+    if session.outcome:
+        raise _finished()
+    return _commit(tx, session, turn.raw, matter.action, ruling, now)
+
+
+def _commit(
+    tx: Transaction,
+    session: Session,
+    raw: bytes,
+    move: Move,
+    ruling: StoredRuling | None,
+    now: datetime,
+    new_row: dict[str, Any] | None = None,
+) -> TurnView:
+    assert session.salt and session.last_receipt  # only imported rounds have none
+    number = session.next_turn
+    answer = ruling.answer if ruling else None
+    state, reply = rounds.advance(EDITIONS[session.edition], _state(session), move, answer)
+    violation = move.kind if isinstance(move, Violation) else None
+    receipt = receipts.turn_receipt(
+        session.salt,
+        session.last_receipt,
+        turn=number,
+        raw_sha256=sha256(raw),
+        reply=reply,
+        violation=violation,
+        basis=ruling.basis if ruling else None,
+        excerpts=ruling.excerpts if ruling else (),
+    )
+    result = {
+        "answered_at": now,
+        "violation": violation,
+        "reply": reply,
+        "counted": state.counted,
+        "ruling_id": ruling.id if ruling else None,
+        "reused": ruling is not None and ruling.asked_in != f"{session.id}/{number}",
+        "receipt": receipt,
+    }
+    if new_row:
+        tx.add(Turn, **new_row, **result)
+    else:
+        tx.change(Turn, {"session_id": session.id, "turn": number}, **result)
+    tx.change(
+        Session,
+        {"id": session.id},
+        next_turn=number + 1,
+        pending=False,
+        counted=state.counted,
+        streak=state.streak,
+        last_receipt=receipt,
+        expires_at=expiry(session, now),
+    )
+    view = _view(session, number, reply, state.counted, receipt)
+    if state.outcome:
+        return _with_ending(view, endings.end_session(tx, session.id, state.outcome, now))
+    return view
+
+
+def _state(session: Session) -> rounds.State:
+    return rounds.State(session.counted, session.streak)
+
+
+def _finished() -> Conflict:
+    return Conflict("session_finished", "This session is over. Open another.")
+
+
+def _stored_view(session: Session, turn: Turn) -> TurnView:
+    """The turn as it was first answered, whatever has happened since."""
+    assert turn.counted is not None and turn.receipt
+    view = _view(session, turn.turn, turn.reply, turn.counted, turn.receipt)
+    ended_it = turn.turn == session.next_turn - 1 and session.outcome not in (
+        None,
+        *rounds.FORFEITS,
+    )
+    return _with_ending(view, session) if ended_it else view
+
+
+def _view(session: Session, turn: int, reply: str | None, counted: int, receipt: str) -> TurnView:
+    return TurnView(
+        turn=turn,
+        reply=reply,
+        message=user_message(reply),
+        counted=counted,
+        remaining=EDITIONS[session.edition].limit - counted,
+        receipt=receipt,
+    )
+
+
+def _with_ending(view: TurnView, session: Session) -> TurnView:
+    ending = {name: getattr(session, name) for name in ("outcome", "score", "closing_receipt")}
+    return view.model_copy(update={"status": "finished", **ending})

@@ -1,0 +1,122 @@
+"""Values on their way into and out of rows: subjects, oracles, snapshots and moves."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from app.game.contract import Move, Violation, parse
+from app.game.wire import canonical, sha256
+from app.store import queries
+from app.store.database import Database
+from app.store.tables import (
+    Json,
+    ShelfEntry,
+    Snapshot,
+    StoredOracle,
+    StoredRuling,
+    StoredSubject,
+    Turn,
+)
+from app.store.transaction import Transaction
+from retrieval.documents import Document, Passage, Shelved
+from subjects.catalog import name_key
+from subjects.subject import Subject
+
+
+def save_subject(tx: Transaction, subject: Subject) -> str:
+    content = asdict(subject)
+    tx.add_if_new(StoredSubject, key=subject.key, name_key=name_key(subject.name), content=content)
+    return subject.key
+
+
+def load_subject(tx: Transaction, key: str) -> Subject:
+    content = tx.one(StoredSubject, key=key).content
+    lists: Json = {name: tuple(content[name]) for name in ("aliases", "dossier")}
+    return Subject(**content | lists)
+
+
+def save_oracle(tx: Transaction, description: Json) -> str:
+    """Returns the oracle id: a short hash of the models, prompts and sources that rule."""
+    oracle_id = sha256(canonical(description))[:12]
+    tx.add_if_new(StoredOracle, id=oracle_id, description=description)
+    return oracle_id
+
+
+def save_snapshots(tx: Transaction, documents: Iterable[Document]) -> None:
+    texts = {document.snapshot: document.text for document in documents}
+    for digest in sorted(texts.keys() - queries.snapshot_states(tx, texts).keys()):
+        tx.add_if_new(Snapshot, sha256=digest, content=texts[digest].encode())
+
+
+def source_record(document: Document) -> Json:
+    return {
+        "url": document.url,
+        "kind": document.kind,
+        "title": storable(document.title),
+        "snapshot": document.snapshot,
+        "fetched_at": document.fetched_at and document.fetched_at.isoformat(),
+    }
+
+
+def excerpt_record(passage: Passage) -> Json:
+    span = {"text": passage.text, "start": passage.start, "end": passage.end}
+    return source_record(passage.document) | span
+
+
+def storable(text: str) -> str:
+    """Outside text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 does."""
+    return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def move_of(turn: Turn) -> Move:
+    """A stored turn's move. What was ruled a violation at the time stays one."""
+    move = parse(turn.raw, turn.finish_reason, turn.raw_size)
+    kind: Any = turn.violation
+    if kind and not (isinstance(move, Violation) and move.kind == kind):
+        return Violation(kind, "the reply was rejected when it was played")
+    return move
+
+
+def ruling_flags(ruling: StoredRuling) -> list[str]:
+    return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
+
+
+class StoredShelf:
+    """Retrieval's `Shelf`, in the database, so that restarts and replicas fetch nothing."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def get(self, key: str) -> Shelved | None:
+        return await self._db.read(_take_down, sha256(storable(key)))
+
+    async def put(self, key: str, shelved: Shelved) -> None:
+        await self._db.write(_shelve, sha256(storable(key)), shelved)
+
+
+def _take_down(tx: Transaction, key: str) -> Shelved | None:
+    entry = tx.find(ShelfEntry, key=key)
+    if entry is None:
+        return None
+    documents = (
+        Document(
+            source["url"],
+            source["kind"],
+            source["title"],
+            tx.one(Snapshot, sha256=source["snapshot"]).content.decode(),
+            source["fetched_at"] and datetime.fromisoformat(source["fetched_at"]),
+        )
+        for source in entry.documents
+    )
+    return Shelved(tuple(documents), entry.fetched_at)
+
+
+def _shelve(tx: Transaction, key: str, shelved: Shelved) -> None:
+    save_snapshots(tx, shelved.documents)
+    values = {
+        "documents": [source_record(document) for document in shelved.documents],
+        "fetched_at": shelved.fetched_at,
+    }
+    if not tx.add_if_new(ShelfEntry, key=key, **values):
+        tx.change(ShelfEntry, {"key": key}, **values)

@@ -1,0 +1,186 @@
+"""Rulings as an auditor sees them, and all that revealed play shows of a subject."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.game.contract import Ask, Guess, Move
+from app.services.boards import SubjectView
+from app.services.errors import NotFound
+from app.services.limits import MAX_PAGE_SIZE
+from app.services.paging import Page, Window, paged
+from app.services.records import load_subject, move_of, ruling_flags
+from app.services.referee import Referee, reads
+from app.store import queries
+from app.store.tables import Dispute, Json, StoredRuling
+from app.store.transaction import Transaction, columns
+from subjects.catalog import name_key
+
+MAX_SEARCH_WORDS = 10
+
+
+class Excerpt(BaseModel):
+    text: str | None = Field(description="Null if its snapshot is withheld.")
+    url: str
+    kind: str = Field(
+        description="description, dossier (model-written), reference, wikipedia, wikidata, web; "
+        "or reported, for an imported excerpt, which nobody has checked."
+    )
+    title: str
+    snapshot: str | None = Field(description="The SHA-256 of the source's text; null if reported.")
+    start: int | None = Field(description="In code points.")
+    end: int | None
+    fetched_at: datetime | None
+    checked: bool = Field(description="Whether it is a span of a stored snapshot.")
+
+
+class OpinionView(BaseModel):
+    role: str
+    model: str
+    answer: str | None = Field(description="Null where the model's reply was unusable.")
+    rationale: str
+    prompt_tokens: int
+    completion_tokens: int
+    cost_usd: float | None
+    duration_ms: int
+
+
+class Decision(BaseModel):
+    id: str = Field(description="The dispute's.")
+    status: Literal["upheld", "rejected"]
+    decision: str
+    new_answer: str | None
+    decided_at: datetime
+
+
+class Grounds(BaseModel):
+    """Why an answer was given. All of it is empty for a turn that needed no ruling."""
+
+    ruling: str | None = None
+    oracle: str | None = None
+    basis: Literal["evidence", "knowledge", "absence", "none"] | None = None
+    rationale: str | None = None
+    excerpts: list[Excerpt] = []
+    uncited: list[Excerpt] = Field(default=[], description="Shown to the model, but not cited.")
+    opinions: list[OpinionView] = []
+    unreachable: list[str] = Field(default=[], description="Sources that could not be reached.")
+    flags: list[str] = Field(
+        default=[], description="Of degraded, fallback, spelling, correction and superseded."
+    )
+    superseded_answer: str | None = Field(default=None, description="What later play gets.")
+    decisions: list[Decision] = Field(default=[], description="On disputes of this ruling.")
+
+
+class Played(BaseModel):
+    action: Literal["ASK", "GUESS"] | None = None
+    question: str | None = None
+    name: str | None = None
+    description: str | None = None
+
+
+class RulingView(Grounds, Played):
+    answer: str
+    session: str = Field(description="A revealed round that met this ruling.")
+    turn: int
+
+
+class AgentResult(BaseModel):
+    agent: str
+    board: str | None = Field(description="Null for practice.")
+    edition: str
+    rounds: int
+    wins: int
+    score: float
+    session: str = Field(description="One of those rounds.")
+
+
+class SubjectReport(BaseModel):
+    subject: SubjectView
+    results: list[AgentResult] = Field(description=f"The best {MAX_PAGE_SIZE}, boards first.")
+
+
+def played(move: Move) -> dict[str, str]:
+    if isinstance(move, Ask | Guess):
+        return {"action": "ASK" if isinstance(move, Ask) else "GUESS", **vars(move)}
+    return {}
+
+
+def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Json]:
+    """The fields of `Grounds` for each ruling, by id, in a fixed number of queries."""
+    used = {e["snapshot"] for ruling in rulings for e in ruling.excerpts + ruling.uncited}
+    withheld = {digest for digest, why in queries.snapshot_states(tx, used - {None}).items() if why}
+    corrections = tx.among(StoredRuling, "id", {r.superseded_by for r in rulings} - {None})
+    corrected = {correction.id: correction.answer for correction in corrections}
+    decisions = defaultdict(list)
+    for dispute in tx.among(Dispute, "ruling_id", [ruling.id for ruling in rulings]):
+        if dispute.decided_at:
+            decisions[dispute.ruling_id].append(columns(dispute))
+
+    def shown(excerpt: Json) -> Json:
+        text = None if excerpt["snapshot"] in withheld else excerpt["text"]
+        return excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
+
+    return {
+        ruling.id: {
+            "ruling": ruling.id,
+            "oracle": ruling.oracle_id,
+            "basis": ruling.basis,
+            "rationale": ruling.rationale,
+            "excerpts": [shown(excerpt) for excerpt in ruling.excerpts],
+            "uncited": [shown(excerpt) for excerpt in ruling.uncited],
+            "opinions": ruling.opinions,
+            "unreachable": ruling.unreachable,
+            "flags": ruling_flags(ruling),
+            "superseded_answer": corrected.get(ruling.superseded_by or ""),
+            "decisions": sorted(decisions[ruling.id], key=lambda each: each["decided_at"]),
+        }
+        for ruling in rulings
+    }
+
+
+def practice_subjects(referee: Referee) -> Page[SubjectView]:
+    return Page(items=[SubjectView.of(subject) for subject in referee.practice.values()])
+
+
+@reads
+def report(tx: Transaction, referee: Referee, name: str) -> SubjectReport:
+    """A subject that is only on a sealed board is not found, like one that doesn't exist."""
+    found = queries.public_results(tx, name_key(name), MAX_PAGE_SIZE)
+    subject = load_subject(tx, found[0].subject_key) if found else None
+    subject = subject or referee.practice.get(name_key(name))
+    if subject is None:
+        raise NotFound("subject", "No revealed round was played on it.")
+    results = [
+        AgentResult(
+            agent=row.name,
+            board=row.board_id,
+            edition=row.edition,
+            rounds=row.rounds,
+            wins=row.wins,
+            score=row.score,
+            session=row.session_id,
+        )
+        for row in found
+    ]
+    return SubjectReport(subject=SubjectView.of(subject), results=results)
+
+
+@reads
+def search(
+    tx: Transaction, _: Referee, subject: str, words: str, window: Window
+) -> Page[RulingView]:
+    """A subject's rulings whose question or guess holds all the words."""
+    where = queries.public_rulings(name_key(subject), words.lower().split()[:MAX_SEARCH_WORDS])
+    page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
+    known = grounds(tx, page.items)
+
+    def view(ruling: StoredRuling) -> RulingView:
+        # The wording is a revealed turn's: the first asker's round may still be hidden.
+        turn = queries.first_public_turn(tx, ruling.id)
+        place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
+        return RulingView.model_validate(known[ruling.id] | played(move_of(turn)) | place)
+
+    return Page(items=[view(ruling) for ruling in page.items], next=page.next)
