@@ -163,7 +163,11 @@ def _new_http(endpoint: Endpoint) -> httpx.AsyncClient:
             raise Misconfigured(f"the API key for {endpoint.label} holds a space or odd character")
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
     timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
-    return httpx.AsyncClient(headers=headers, timeout=timeout, verify=_tls())
+    try:
+        return httpx.AsyncClient(headers=headers, timeout=timeout, verify=_tls())
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
+        raise Misconfigured(f"can't set up a connection to {endpoint.label}: {cure}") from error
 
 
 @cache

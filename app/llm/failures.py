@@ -51,6 +51,8 @@ def failure(
     endpoint: Endpoint, status: int, headers: Mapping[str, str], body: Any, raw: str
 ) -> ChatError:
     error = embedded_error(body) or body or raw
+    # A 5xx that speaks of context or moderation is a full cache or a filter that is down.
+    may_be_the_prompt = status in (200, 400, 403, 413, 422)
     if status == 200:
         code = str(dig(error, "code"))
         status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
@@ -67,7 +69,7 @@ def failure(
     if status == 401 or _BAD_KEY.search(clues):
         cure = "check the API key" if endpoint.api_key else "set an API key"
         return Misconfigured(f"{who}: {cure}", detail)
-    if status not in (404, 429):
+    if may_be_the_prompt:
         if _OVERFLOW.search(clues):
             cure = "raise the server's context size, or lower the output cap"
             return ContextOverflow(f"{who}: the prompt doesn't fit; {cure}", detail)

@@ -55,6 +55,7 @@ async def outcome(reply, retries=AT_ONCE, **settings):
         body({"error": {"code": 502, "message": "Model is down"}}),
         body({"choices": [{"message": {"content": "{"}, "error": {"code": "server_error"}}]}),
         body({"choices": [{"message": {"content": "{"}, "finish_reason": "error"}]}),
+        error(500, "Context size has been exceeded."),
         body({"choices": []}),
         Reply(body=b"\n   \n"),
         Reply(body=b"<html>Welcome</html>"),
@@ -167,6 +168,13 @@ async def test_a_malformed_url_is_a_misconfiguration(url):
     failure = await raised(Endpoint(url, "m"))
     assert isinstance(failure, Misconfigured)
     assert "base URL" in str(failure)
+
+
+async def test_a_malformed_proxy_is_a_misconfiguration(monkeypatch):
+    monkeypatch.setenv("all_proxy", "gopher://127.0.0.1")
+    failure, _ = await outcome("Hi")
+    assert isinstance(failure, Misconfigured)
+    assert "ALL_PROXY" in str(failure)
 
 
 @pytest.mark.parametrize("key", ["sk-secret", "sk-secret\n", "sk-secreté"])
