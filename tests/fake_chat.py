@@ -78,7 +78,7 @@ class Reply:
 
 def says(answer, cite=(), reason="Because.", **options):
     """A role's well-formed reply. `options`, here and below, are fields of `Reply`."""
-    return Reply(json.dumps({"reason": reason, "cite": list(cite), "answer": answer}), **options)
+    return Reply(json.dumps({"fact": reason, "cite": list(cite), "answer": answer}), **options)
 
 
 def error(status, message="Something went wrong.", headers=None, **fields):

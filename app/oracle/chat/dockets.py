@@ -13,9 +13,9 @@ from subjects.subject import Subject
 # Bytes of data in a call. Together they keep the longest path (Oracle, Oracle again after a
 # search, Reviewer, Judge) within 2,500 prompt tokens.
 FIRST_LOOK_BYTES = 1500
-LATER_LOOK_BYTES = 950
+LATER_LOOK_BYTES = 900
 MAX_SEARCHED_QUESTION_BYTES = 250  # a longer one leaves no room for a fourth call
-MAX_PASSAGES = 10
+MAX_PASSAGES = 6  # from fetched pages, and as many from the dossier
 MAX_PASSAGE_BYTES = 500
 MAX_NAME_BYTES = 200
 MAX_TITLE_BYTES = 60

@@ -40,8 +40,12 @@ class Form:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """No bounds, since some providers reject them. The reason comes first, to be thought on."""
-        properties: dict[str, Any] = {"reason": {"type": "string"}}
+        """It has no bounds, since some providers reject them.
+
+        The reason comes before the answer, and is called "fact": asked for a "reason", a small
+        model just writes its answer twice.
+        """
+        properties: dict[str, Any] = {"fact": {"type": "string"}}
         if self.cites:
             properties["cite"] = {"type": "array", "items": {"type": "integer"}}
         properties["answer"] = {"type": "string", "enum": list(self.answers)}
@@ -60,7 +64,7 @@ class Form:
         unfenced = strip_thinking(text).strip().removeprefix("```json").strip("`")
         match parse_json(unfenced):
             case {"answer": str(answer), **rest} if answer.strip().upper() in self.answers:
-                reason, cite = rest.get("reason"), rest.get("cite")
+                reason, cite = rest.get("fact"), rest.get("cite")
                 numbers = cite if isinstance(cite, list) else []
                 return Reply(
                     answer.strip().upper(),
