@@ -8,16 +8,31 @@ from rapidfuzz.distance import OSA
 
 from subjects.subject import Subject
 
-# One slip is allowed in a word of this many letters, and one more for each further multiple.
-LETTERS_PER_SLIP = 4
+# The letters that a word needs to be allowed one slip, and two.
+LETTERS_FOR_SLIPS = (4, 9)
+# In a shorter name, one wrong letter makes another name: Wario, Iraq, Manet.
+SHORTEST_NAME_WITH_SLIPS = 7
 
-_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff™®]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "&": " and "}
-    | dict.fromkeys("'’ʼʻ`")
+    | dict.fromkeys("'’ʼʻ`", "")
 )
 _ARTICLES = ("the", "a", "an")
-_NUMERAL = re.compile(r"\d+|[ivx]+|jr|sr|junior|senior")
+_NUMERAL = re.compile(r"\d+\w*|[ivx]+|jr|sr")
+# Spellings between which transliterations and spellers by ear waver.
+_SOUNDS = [
+    (re.compile(spellings), sound)
+    for spellings, sound in (
+        (r"sch", "sh"),
+        (r"ph|v|w", "f"),
+        (r"[ck]h|ck|qu?|c", "k"),
+        (r"gh|dj|j", "g"),
+        (r"t?z", "s"),
+        (r"y", "i"),
+        (r"(.)\1+", r"\1"),
+    )
+]
 
 
 class Likeness(IntEnum):
@@ -25,14 +40,14 @@ class Likeness(IntEnum):
 
     NONE = 0
     SHORTER = 1  # a part of the name: "Pump", "Curie"
-    LONGER = 2  # the name and more: "Achilles tendon", "Stephen Edwin King"
-    MISSPELT = 3  # a slip, or another's name: "Einstien", "Wario"
+    LONGER = 2  # the name and more: "Achilles tendon", "Emperor Nero"
+    VARIANT = 3  # misspelt, or with other middle names: "Albert Einstien"
     SAME = 4  # but for case, accents, punctuation, spacing or number
 
 
 def words(name: str) -> tuple[str, ...]:
     """The name without case, accents, punctuation or a leading article."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", _ACCENTS.sub("", name))).casefold()
     # Marks are letters in many scripts, and "C++" is not "C".
     found = "".join(
         c if c in "+#" or unicodedata.category(c)[0] in "LNM" else " "
@@ -50,44 +65,71 @@ def fallback_verdict(subject: Subject, name: str) -> bool:
     return _key(name) in {_key(known) for known in names_of(subject)}
 
 
+def closest_name(subject: Subject, guessed: str) -> tuple[Likeness, str]:
+    """The subject's name that is most like the guessed one; of equals, the nearest in length."""
+    length = len(words(guessed))
+    ranked = ((likeness(guessed, known), known) for known in names_of(subject))
+    return max(ranked, key=lambda pair: (pair[0], -abs(len(words(pair[1])) - length)))
+
+
 def likeness(guessed: str, known: str) -> Likeness:
     ours, theirs = words(known), words(guessed)
     if _key(guessed) == _key(known):
         return Likeness.SAME
     if not ours or not theirs:
         return Likeness.NONE
-    if _numbers("".join(ours)) & _numbers("".join(theirs)):
+    if _forms("".join(ours)) & _forms("".join(theirs)):
         return Likeness.SAME
     if "," in guessed and sorted(ours) == sorted(theirs):
         return Likeness.SAME
     if len(ours) == len(theirs):
-        return Likeness.MISSPELT if all(map(alike, theirs, ours)) else Likeness.NONE
-    if _within(ours, theirs):
-        return Likeness.LONGER
-    return Likeness.SHORTER if _within(theirs, ours) else Likeness.NONE
+        return Likeness.VARIANT if _misspelt(theirs, ours) else Likeness.NONE
+    shorter, longer = sorted((ours, theirs), key=len)
+    if not _within(shorter, longer):
+        return Likeness.NONE
+    if len(shorter) > 1 and alike(ours[0], theirs[0]) and alike(ours[-1], theirs[-1]):
+        return Likeness.VARIANT
+    return Likeness.LONGER if longer is theirs else Likeness.SHORTER
 
 
 def alike(one: str, other: str) -> bool:
-    """Whether two words may be one, misspelt or cut to its initial. Numerals must be equal."""
-    if _NUMERAL.fullmatch(one) and _NUMERAL.fullmatch(other):
+    """Whether two words may be one, misspelt. Numerals must be equal."""
+    if _NUMERAL.fullmatch(one) or _NUMERAL.fullmatch(other):
         return one == other
-    if min(len(one), len(other)) == 1:
-        return one[0] == other[0]
-    slips = max(len(one), len(other)) // LETTERS_PER_SLIP
-    return OSA.distance(one, other, score_cutoff=slips) <= slips
+    if _forms(one) & _forms(other) or _sound(one) == _sound(other):
+        return True
+    slips = sum(min(len(one), len(other)) >= letters for letters in LETTERS_FOR_SLIPS)
+    return min(OSA.distance(one, other), OSA.distance(_sound(one), _sound(other))) <= slips
+
+
+def _misspelt(theirs: tuple[str, ...], ours: tuple[str, ...]) -> bool:
+    one, other = _sound("".join(theirs)), _sound("".join(ours))
+    if len("".join(ours)) < SHORTEST_NAME_WITH_SLIPS and sorted(one) != sorted(other):
+        return False
+    # "A. Einstein"; but the last word is never an initial.
+    given = zip(theirs[:-1], ours, strict=False)
+    return alike(theirs[-1], ours[-1]) and all(a == b[0] or alike(a, b) for a, b in given)
 
 
 def _key(name: str) -> str:
     return "".join(words(name)) or name.strip()
 
 
-def _numbers(word: str) -> set[str]:
-    """The word and its plural, so that two forms of one word have a form in common."""
+def _sound(word: str) -> str:
+    for spellings, sound in _SOUNDS:
+        word = spellings.sub(sound, word)
+    return word
+
+
+def _forms(word: str) -> set[str]:
+    """The word and its plural, so that two forms of one word have one in common."""
     if re.search(r"[^aeiou]y$", word):
         return {word, word[:-1] + "ies"}
     return {word, word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")}
 
 
 def _within(part: tuple[str, ...], whole: tuple[str, ...]) -> bool:
+    if len(part) == 1:
+        return any(_misspelt(part, (word,)) for word in whole)
     rest = iter(whole)
     return all(any(alike(word, other) for other in rest) for word in part)

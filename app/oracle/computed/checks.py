@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from app.oracle.computed.dates import FOREVER, YEAR, Span
+from app.oracle.computed.deeds import Deed
 from app.oracle.computed.facts import Event, Fact, Facts
 from app.oracle.computed.periods import OLDEST_AGE, Period
 from app.oracle.names import words
@@ -67,6 +68,11 @@ def _settled_by(decisive: bool | None, checks: Sequence[Check]) -> Check:
     return run
 
 
+def first_of(checks: Sequence[Check]) -> Check:
+    """For several ways to settle one question."""
+    return lambda facts, today: next(filter(None, (check(facts, today) for check in checks)), None)
+
+
 def only_if_false(check: Check) -> Check:
     """For a question that asks for the date and more."""
     return both([check, lambda facts, today: None])
@@ -94,6 +100,21 @@ def debuted_in(medium: str, period: Period) -> Check:
         known = {*words(f"{debut.passage.text} {facts.category}"), *_ANY_WORK}
         if set(words(medium)) <= known or period.wide.last < debut.days.first:
             return happened("debut", period)(facts, today)
+        return None
+
+    return run
+
+
+def did(asked: Deed, period: Period) -> Check:
+    def run(facts: Facts, today: int) -> Finding | None:
+        done = [fact for fact in facts.deeds if fact.deed and fact.deed.implies(asked)]
+        verdicts = [period.holds(fact.days) for fact in done]
+        if True in verdicts:
+            fact = done[verdicts.index(True)]
+            return _compared(f"That is dated {fact.text}", True, period, (fact,))
+        exact = [fact for fact in done if fact.deed and fact.deed.details == asked.details]
+        if asked.once and exact and None not in verdicts:
+            return _compared(f"That is dated {exact[0].text}", False, period, (exact[0],))
         return None
 
     return run
@@ -178,8 +199,7 @@ def existed(period: Period) -> Check:
         if period.wide.first != -FOREVER:
             return None
         origins: tuple[Event, ...] = ("born",) if facts.mortal else ("created", "founded", "built")
-        found = (happened(event, period)(facts, today) for event in origins)
-        return next(filter(None, found), None)
+        return first_of([happened(event, period) for event in origins])(facts, today)
 
     return run
 

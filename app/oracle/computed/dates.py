@@ -23,9 +23,9 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 ORDINAL = rf"(?:\d{{1,2}}(?:st|nd|rd|th)|twenty first|{_ORDINALS})"
 ERA = r"(?:b\.?c\.?(?:e\.?)?|a\.?d\.?|c\.?e\.?)(?!\w)"
 _YEAR = rf"(?:a\.?d\.? \d{{1,4}}|\d{{1,4}} ?{ERA}|\d{{3,4}})"
-CIRCA = r"(?:c\.|ca\.|circa|around|about|approximately|roughly) ?"
+CIRCA = r"(?<![\w.])(?:c\.|ca\.|circa|around|about|approximately|roughly) ?"
 DATE = (
-    rf"(?:{ORDINAL}[ -]century(?: {ERA})?|\d{{2,3}}0'?s(?: {ERA})?|\d{{4}}-\d\d-\d\d"
+    rf"(?:{ORDINAL}[ -]century(?: {ERA})?|\d{{2,3}}0'?s(?: {ERA})?|\d0s {ERA}|\d{{4}}-\d\d-\d\d"
     rf"|(?:{_DAY} (?:of )?{_ANY_MONTH}|{_ANY_MONTH}(?: {_DAY})?),? {_YEAR}|{_YEAR})(?!\w|[,.]\d)"
 )
 _RANGE = re.compile(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Literal
 
+from app.oracle.categories import is_real_person, is_unreal
 from app.oracle.computed.dates import (
     CIRCA,
     DATE,
@@ -15,17 +16,20 @@ from app.oracle.computed.dates import (
     read_rough_date,
     with_era_of,
 )
+from app.oracle.computed.deeds import Deed, read_dated_deed
 from app.oracle.names import fallback_verdict, names_of, words
 from retrieval.documents import Document, Passage
 from retrieval.passages import split
 from subjects.subject import Subject
 
 DOCUMENTS_REMEMBERED = 256
-# How far into an article its own infobox and lead reach, in characters.
+# How far into an article its own infobox reaches, and how far "he" is the subject; in characters.
 TOP_OF_ARTICLE = 5000
+LEAD_OF_ARTICLE = 1500
+MOST_ROWS = 100  # with one label, in one document
 
 Event = Literal[
-    "born", "died", "alive", "dead", "debut", "created", "founded", "built", "published"
+    "born", "died", "alive", "dead", "debut", "created", "founded", "built", "published", "did"
 ]
 
 VERBS: dict[Event, str] = {
@@ -33,7 +37,7 @@ VERBS: dict[Event, str] = {
     "died": r"died?|pass(?:ed)? away",
     "debut": r"(?:first|originally) appear(?:ed)?|debut(?:ed)?|(?:first |originally )?introduced"
     r"|ma[dk]e (?:his|her|its|their) (?:debut|first appearance)",
-    "created": r"(?:first |originally )?(?:created|invented)",
+    "created": r"(?:first |originally )?(?:created|(?:discovered or )?invented)",
     "founded": r"founded|established",
     "built": r"built|constructed",
     "published": r"(?:first |originally )?(?:published|released)",
@@ -51,11 +55,16 @@ _ANY_DAY = Span(-FOREVER, FOREVER)
 # These hold statements about the subject alone, so that "he" can be nobody else.
 _FACT_SHEETS = ("description", "dossier", "wikidata")
 
-_UNREAL = re.compile(r"fiction|character|myth|legendary|deity|\bgod|folklore|cartoon", re.I)
-_PERSON = re.compile(r"person|people|human|celebrit|figure|\w(?:ist|er|or|ian|ete)s?$", re.I)
-
+_VERB = "|".join(f"(?P<{event}>{verb})" for event, verb in VERBS.items())
+_STATEMENT = re.compile(
+    rf"(?:(?:was |were )?(?:{_VERB})\b ?"
+    r"|(?:(?P<alive>is (?:still )?(?:alive|living)(?: today)?|is a living person"
+    r"|has not died)"
+    r"|(?P<dead>is (?:dead|deceased|(?:not|no longer) (?:alive|living))))(?:\.| and ))",
+    re.I,
+)
 _WHEN = re.compile(
-    rf"(?:(?:^| )(?:on|in|during|between|(?={CIRCA}))|^) ?(?:the )?(?:year )?"
+    rf"(?:(?:^| )(?:on|in|during|between|(?={CIRCA}))|^) ?(?:the )?(?:year |(?:early|mid|late)[ -])?"
     rf"((?<=between ){DATE} and {DATE}|{ROUGH_DATE})"
     r"(?=[.,;:)\[]|$| (?:in|at|on|and|as|to|of|under|near|by|from|after|aged|with)\b| \()",
     re.I,
@@ -85,11 +94,13 @@ class Fact:
     days: Span
     text: str  # the date as the source has it
     passage: Passage
+    deed: Deed | None = None  # what the subject "did"
 
 
 @dataclass(frozen=True)
 class Facts:
     by_event: dict[Event, Fact]
+    deeds: tuple[Fact, ...]
     mortal: bool  # a real being, of whom "alive" and "how old" are matters of dates
     category: str
 
@@ -100,19 +111,10 @@ def read_facts(subject: Subject, documents: Sequence[Document]) -> Facts:
     found = [fact for document in ordered for fact in _read(subject, document)]
     by_event = {
         event: _reconciled([fact for fact in found if fact.event == event])
-        for event in {fact.event for fact in found}
+        for event in {fact.event for fact in found} - {"did"}
     }
-    mortal = _is_real(subject) and ("born" in by_event or _is_person(subject))
-    return Facts(by_event, mortal, subject.category)
-
-
-def _is_real(subject: Subject) -> bool:
-    opening = " ".join(subject.description.split()[:4])
-    return not _UNREAL.search(f"{subject.category} {opening}")
-
-
-def _is_person(subject: Subject) -> bool:
-    return _is_real(subject) and bool(_PERSON.search(subject.category))
+    mortal = is_real_person(subject) or ("born" in by_event and not is_unreal(subject))
+    return Facts(by_event, tuple(fact for fact in found if fact.deed), mortal, subject.category)
 
 
 def _reconciled(facts: list[Fact]) -> Fact:
@@ -132,7 +134,8 @@ def _reconciled(facts: list[Fact]) -> Fact:
 @lru_cache(DOCUMENTS_REMEMBERED)
 def _read(subject: Subject, document: Document) -> tuple[Fact, ...]:
     if document.kind in _FACT_SHEETS:
-        return (*_lead(subject, document), *_sentences(subject, document))
+        readers = (_lead, _sentences, _deeds)
+        return tuple(fact for reader in readers for fact in reader(subject, document))
     titled = fallback_verdict(subject, re.split(r" \(| [-–|] ", document.title)[0])
     if not titled and document.kind != "reference":
         return ()
@@ -142,7 +145,7 @@ def _read(subject: Subject, document: Document) -> tuple[Fact, ...]:
         for fact in reader(subject, document):
             if fact.event != "died" or "alive" not in first:
                 first.setdefault(fact.event, fact)
-    return tuple(first.values())
+    return (*first.values(), *_deeds(subject, document))
 
 
 def _dated(event: Event, text: str, passage: Passage) -> Iterator[Fact]:
@@ -167,7 +170,7 @@ def _lead(subject: Subject, document: Document) -> Iterator[Fact]:
             yield Fact("alive", _ANY_DAY, "", passage)
             return
         # A war and a state have such a bracket too, and so has a reign.
-        life = _LIFESPAN.search(bracket) if _is_person(subject) else None
+        life = _LIFESPAN.search(bracket) if is_real_person(subject) else None
         if life and not re.search(r"\b(?:r\.|fl\.|reign|floruit|active)", bracket[: life.start()]):
             yield from _dated("born", with_era_of(life[1], life[2]), passage)
             yield from _dated("died", life[2], passage)
@@ -178,31 +181,29 @@ def _infobox(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "Born: 14 March 1879", at the top of the article or under the subject's name."""
     text = document.text
     opening = set(words(f"{document.title} {text[:300]}"))
-    on_subject = any(set(words(name)) <= opening for name in names_of(subject))
+    on_subject = fallback_verdict(subject, document.title) or any(
+        set(words(name)) <= opening for name in names_of(subject)
+    )
     for event, label in _LABELS.items():
-        for row in re.finditer(rf"^(?:{label}): ?([^\n]{{1,300}})$", text, re.I | re.M):
+        rows = list(re.finditer(rf"^(?:{label}): ?([^\n]{{1,300}})$", text, re.I | re.M))
+        # A biography's one infobox may have been moved to its end.
+        sole = len(rows) == 1 and event in ("born", "died") and is_real_person(subject)
+        for row in rows[:MOST_ROWS]:
             heading = text[max(0, row.start() - 200) : row.start()].strip().rpartition("\n")[2]
-            at_top = on_subject and row.start() < TOP_OF_ARTICLE
+            own = on_subject and (sole or row.start() < TOP_OF_ARTICLE)
             value = re.search(rf"(?<![\w#]){ROUGH_DATE}", " ".join(row[1].split()), re.I)
-            if value and (at_top or fallback_verdict(subject, heading)):
-                yield from _dated(event, value[0], Passage(document, row.start(), row.end()))
+            if value and (own or fallback_verdict(subject, heading)):
+                passage = Passage(document, row.start(), row.end())
+                yield from _dated(event, value[0], passage)
+                if event == "born" and re.search(r"\(age\s\d", row[1]):
+                    yield Fact("alive", _ANY_DAY, "", passage)
 
 
 def _sentences(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "X was born in Ulm on 14 March 1879", where X is the subject and nothing more."""
     sheet = document.kind in _FACT_SHEETS
-    names = [*names_of(subject), *subject.name.split()[-1:] * _is_person(subject)]
-    own = "|".join([*map(re.escape, names), *(("he", "she", "it") if sheet else ())])
-    verbs = "|".join(f"(?P<{event}>{verb})" for event, verb in VERBS.items())
-    statement = re.compile(
-        rf"(?:the |an? )?(?:{own}) (?:(?:was |were )?(?:{verbs})\b ?"
-        r"|is (?:(?P<alive>(?:still )?(?:alive|living)(?: today)?|a living person)"
-        r"|(?P<dead>dead|deceased|(?:not|no longer) (?:alive|living)(?: today)?))\.)",
-        re.I,
-    )
-    for passage in split(document):
-        text = " ".join(_NOTES.sub("", passage.text).split())
-        if not (found := statement.match(text)):
+    for passage, text in _predicates(subject, document, pronouns_until=FOREVER if sheet else 0):
+        if not (found := _STATEMENT.match(text)):
             continue
         event = next(event for event in (*VERBS, "alive", "dead") if found[event])
         rest = text[found.end() :]
@@ -220,11 +221,35 @@ def _sentences(subject: Subject, document: Document) -> Iterator[Fact]:
             yield from _dated(event, when[1], passage)
 
 
+def _deeds(subject: Subject, document: Document) -> Iterator[Fact]:
+    if not is_real_person(subject):
+        return
+    reach = FOREVER if document.kind in _FACT_SHEETS else LEAD_OF_ARTICLE
+    for passage, predicate in _predicates(subject, document, pronouns_until=reach):
+        if found := read_dated_deed(predicate):
+            deed, days, text = found
+            yield Fact("did", days, text, passage, deed)
+
+
+def _predicates(
+    subject: Subject, document: Document, pronouns_until: int
+) -> Iterator[tuple[Passage, str]]:
+    """Each sentence that opens with the subject, and what it goes on to say."""
+    names = [*names_of(subject), *subject.name.split()[-1:] * is_real_person(subject)]
+    own = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    opening = re.compile(rf"(?:(?:the |an? )?(?:{own})|(?P<pronoun>he|she|it)) ", re.I)
+    for passage in split(document):
+        text = " ".join(_NOTES.sub("", passage.text).split())
+        found = opening.match(text)
+        if found and (not found["pronoun"] or passage.start < pronouns_until):
+            yield passage, text[found.end() :]
+
+
 def _fits(event: Event, opening: str, subject: Subject) -> bool:
     """Whether it happened to the subject: "X founded" and "X was released" tell of other things."""
     if event in ("born", "died"):
         return True
-    passive = bool(re.search(r" (?:was|were) ", opening))
-    return not _is_person(subject) and (
+    passive = opening.startswith(("was ", "were "))
+    return not is_real_person(subject) and (
         passive or (event == "debut" and "introduced" not in opening)
     )

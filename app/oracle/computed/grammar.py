@@ -7,6 +7,7 @@ from functools import partial
 
 from app.oracle.computed import checks
 from app.oracle.computed.checks import Check
+from app.oracle.computed.deeds import read_deed
 from app.oracle.computed.facts import VERBS
 from app.oracle.computed.periods import Period, read_ages, read_periods
 
@@ -31,6 +32,12 @@ _OTHER_WORDINGS = [
             r"(?:originally |first )?(?:published|released) ",
             r"did it first appear in a \1 ",
         ),
+        (
+            rf"(?:is|was) {_SUBJECT} from (an? [a-z ]+?) "
+            r"(?:originally|first) (?:published|released) ",
+            r"did it first appear in \1 ",
+        ),
+        (rf"was (the [a-z ]+) awarded to {_SUBJECT} ", r"did it win \1 "),
         (rf"(?:was|is) {_SUBJECT}(?:'s)? (?:birth year|year of birth|birth) ", "was it born "),
         (r"(?:was|is) (?:his|her|their) (?:birth year|year of birth|birth) ", "was it born "),
         (rf"(?:was|did) {_SUBJECT}'s death (?:occur |happen )?", "did it die "),
@@ -59,6 +66,11 @@ _REACHED = re.compile(
 )
 
 _MAINLY = r"(?:primarily|mainly|mostly|predominantly|chiefly)"
+_WORK = r"(?:work|achievements|contributions|accomplishments|activities)"
+_OFFICE = (
+    r"(?:monarch|ruler|king|queen|emperor|empress|president|prime minister|head of state|leader"
+    r"|politician|soldier|general|commander)"
+)
 _PLACE = r"(?:in|at|on|near) [a-z' .-]+"
 _DEED = r"(?:reign|rule|govern|serve|lead|fight|work|compete|perform|hold office|live)"
 # After these words a date may belong to something other than the deed.
@@ -77,6 +89,8 @@ _SHAPES: list[tuple[re.Pattern[str], Shape]] = [
     (
         re.compile(
             rf"(?:{_MAINLY}|most) active|(?:active|(?:live and )?work) {_MAINLY}|{_MAINLY} work"
+            rf"|(?:{_MAINLY}|best) known for (?:(?:his|her|their) )?{_WORK}"
+            rf"|(?:make|do) (?:his|her|their) (?:primary|main|major|most important) {_WORK}"
         ),
         partial(checks.mainly, working=True),
     ),
@@ -120,7 +134,7 @@ def _glossed(auxiliary: str, text: str, today: int) -> Check | None:
     head, gloss = found.groups()
     periods = read_periods(gloss, today) or read_periods(f"in {gloss}", today)
     if periods and (era := re.search(rf"(?:^| ){_ERA}$", head)):
-        return _timed(head[: era.start()], periods)
+        return _timed(head[: era.start()] or "from", periods)
     if periods and (parts := _split(head, today)):
         readings = [_timed(*parts), _timed(parts[0], periods)]
     elif head == "a historical figure":
@@ -174,9 +188,13 @@ def _shape(asked: str, periods: list[Period]) -> Shape | None:
     for event in ("born", "died"):
         if (found := re.fullmatch(rf"(?:{VERBS[event]}) ({_PLACE})", asked)) and _simple(found[1]):
             return _necessary(partial(checks.happened, event))
-    if (found := re.fullmatch(rf"(?:{_DEED}|active)((?: [a-z-]+)*)", asked)) and _simple(found[1]):
-        return _necessary(checks.lived)
-    return None
+    if re.fullmatch(r"an? (?:[a-z-]+ ){1,3}(?:who was )?born", asked) and " or " not in asked:
+        return _necessary(partial(checks.happened, "born"))
+    did = partial(checks.did, read_deed(asked))
+    in_life = re.fullmatch(rf"(?:{_DEED}|active|an? {_OFFICE})((?: [a-z-]+)*)", asked)
+    if in_life and _simple(in_life[1]):
+        return lambda period: checks.first_of([_necessary(checks.lived)(period), did(period)])
+    return did if asked else None
 
 
 def _simple(words: str) -> bool:

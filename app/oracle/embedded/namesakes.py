@@ -1,0 +1,162 @@
+"""Weighs a guess's description: is it of the subject, or of something else with that name?"""
+
+import re
+from functools import lru_cache
+
+from app.oracle.categories import is_someone
+from app.oracle.embedded.models import Models
+from app.oracle.names import names_of, words
+from subjects.subject import Subject
+
+# The model calls many a true but unrelated statement a contradiction, so it must be nearly sure.
+SURE_CONTRADICTION = 0.95
+LIKELY = 0.8
+UNLIKELY = 0.2
+TELLING_WORDS = 2  # shared with the subject's description, they are no accident
+DOSSIER_SENTENCES = 2
+SUBJECTS_REMEMBERED = 256
+
+_BEING = "This is a person or a character."
+# What most often shares a name with something else. A subject that is a thing may be a city.
+_WORK = re.compile(r"\b(?:film|movie|song|album|novel|opera|musical|strip|series|franchise|band)\b")
+_NO_ONE = re.compile(rf"{_WORK.pattern}|\b(?:book|play|poem|show|ship|city|town|company|award)\b")
+# Words that could describe any subject, and so identify none.
+_EMPTY = re.compile(
+    r"the|and|any|some\w*|this|that|these|those|who\w*|wh(?:at|ich)\w*|you\w*|his|her|its|she|they"
+    r"|our|are|was|were|has|have|had|for|from|with|about|not|dont|one|very|most|best|well|also|all"
+    r"|known?|famous\w*|iconic|popular|real|fictional|historical|main|character|person|figure|thing"
+    r"|object|entity|item|individual|subject|target|answer|solution|guess\w*|final|hidden|secret"
+    r"|mystery|correct|right|think\w*|mind|fit\w*|match\w*|descri\w+|clues?|question|above|name[ds]?"
+    r"|unknown|none|null|nothing|nobody|idea|sure|placeholder|test|maybe|probably|just|same|see"
+)
+_AFTER_HEAD = re.compile(
+    r"[,;:(]|\.(?:\s|$)(?<![A-Z]\.\s)|\s(?:of|in|on|at|by|for|from|to|with|about|above|who\w*|which"
+    r"|that|known|made|used|spun|built|born|set|starring|featuring|named|based|created)\b"
+)
+# These tell what the guess does, not what it is, and so tell of no namesake.
+_DEED = re.compile(
+    r"(?:he|she|it) (?!is |was )|not "
+    r"|(?:first |\w+ly )?\w+(?:ed|[^s]s) (?:an?|the|his|her|by|one) ",
+    re.I,
+)
+_SCOPE_OPENING = " The subject is "
+_DENIED = re.compile(r"\bnot\b[^.;]*")
+_RELATIVE = (
+    r"(?:(?:grand|step|half)?-?(?:son|daughter|father|mother|child|brother|sister)|wife|husband"
+    r"|nephew|niece|uncle|aunt|cousin|twin|friend|rival|enemy|nemesis|owner|sidekick|successor"
+    r"|descendant|counterpart|version|creator|part)"
+)
+
+
+def content(text: str) -> set[str]:
+    """The words that tell one subject from another, cut so that most inflections agree."""
+    found = words(re.sub(r"['’]s\b", "", text))
+    telling = (word for word in found if not _EMPTY.fullmatch(word))
+    return {word.removesuffix("s")[:6] for word in telling if len(word) > 2 or not word.isascii()}
+
+
+def head(text: str) -> set[str]:
+    """The noun that says what is described ("cat" in "A fat cat from a strip"), if it tells."""
+    return content("".join(_first_phrase(text).split()[-1:]))
+
+
+def _first_phrase(text: str) -> str:
+    return _AFTER_HEAD.split(text.strip(), maxsplit=1)[0]
+
+
+@lru_cache(SUBJECTS_REMEMBERED)
+def known_words(subject: Subject) -> frozenset[str]:
+    """All that the catalog says of it, less what it rules out: "the cat, not the strip"."""
+    denied = {word for scope in _DENIED.findall(subject.description) for word in head(scope)}
+    entry = " ".join([subject.description, subject.category])
+    return frozenset(content(entry) - denied | content(" ".join(names_of(subject))))
+
+
+def told(subject: Subject, description: str) -> set[str]:
+    """What a description says beyond the name."""
+    return content(description) - content(subject.name)
+
+
+def shared_words(subject: Subject, description: str) -> int:
+    return len(told(subject, description) & known_words(subject))
+
+
+def plainly_fits(subject: Subject, description: str) -> bool:
+    """Whether the words alone show that this describes the subject."""
+    return (
+        head(description) <= known_words(subject)
+        and shared_words(subject, description) >= TELLING_WORDS
+        and not is_of_relative(subject, description)
+    )
+
+
+def is_of_relative(subject: Subject, description: str) -> bool:
+    """As in "Mario's greedy rival" and "a grandson of Genghis Khan"."""
+    names = "|".join(" ".join(map(re.escape, words(name))) for name in names_of(subject))
+    pattern = rf"\b(?:(?:{names})s (?:\w+ ){{0,3}}{_RELATIVE}|{_RELATIVE} (?:of|to) (?:{names}))\b"
+    return bool(re.search(pattern, " ".join(words(description))))
+
+
+def is_of_namesake(models: Models, subject: Subject, description: str) -> bool:
+    # A bare keyword ("lasagna") is an association, and does not say what the guess is.
+    defines = len(description.split()) > 2 or bool(re.match(r"(?:an?|the) ", description, re.I))
+    if defines and _is_other_sort(subject, description):
+        return True
+    if _DEED.match(description):
+        return False
+    said = told(subject, description)
+    if said <= known_words(subject) or plainly_fits(subject, description):
+        return False
+    ours, theirs = _predicate(subject, subject.description), _predicate(subject, description)
+    shared = shared_words(subject, description)
+    if defines and _lifeless(models, ours) < UNLIKELY and _lifeless(models, theirs) > LIKELY:
+        return True
+    if shared >= TELLING_WORDS:
+        return False
+    animated = defines and _lifeless(models, ours) > LIKELY and _lifeless(models, theirs) < UNLIKELY
+    if animated and _contradiction(models, f"This {ours}", f"This {theirs}") > LIKELY:
+        return True
+    # The dossier can only clear a description: it holds too much that seems to contradict anything.
+    facts = sorted(subject.dossier, key=lambda fact: -len(said & content(fact)))
+    facts = [fact for fact in facts[:DOSSIER_SENTENCES] if said & content(fact)]
+    premise, claim = f"{subject.name} {ours}", f"{subject.name} {theirs}"
+    if _contradiction(models, premise, claim) <= SURE_CONTRADICTION:
+        return False
+    return not facts or _contradiction(models, " ".join([premise, *facts]), claim) > LIKELY
+
+
+def is_out_of_scope(models: Models, subject: Subject, guess: str) -> bool:
+    """Whether a subtype is ruled out by "The subject is the kind of object, on a building"."""
+    place = re.search(rf"{_SCOPE_OPENING}[^.]*, ((?:on|in|of|for) [^.]+)", subject.description)
+    if place is None:
+        return False
+    return _contradiction(models, guess, f"This is {place[1]}.") > SURE_CONTRADICTION
+
+
+def _is_other_sort(subject: Subject, description: str) -> bool:
+    phrase = _first_phrase(description).lower().split()
+    if not phrase or {"a", "an", "the", "his", "her"} & set(phrase[1:]):  # "Directed a film"
+        return False
+    if is_someone(subject):
+        return bool(_NO_ONE.fullmatch(phrase[-1]))
+    unlike = not (_NO_ONE.search(subject.description) or shared_words(subject, description))
+    return unlike and bool(_WORK.fullmatch(phrase[-1])) and not _NO_ONE.search(subject.category)
+
+
+@lru_cache(SUBJECTS_REMEMBERED)
+def _lifeless(models: Models, predicate: str) -> float:
+    return _contradiction(models, f"This {predicate}", _BEING)
+
+
+def _contradiction(models: Models, premise: str, claim: str) -> float:
+    return models.infer([(premise, claim)])[0].contradiction
+
+
+def _predicate(subject: Subject, description: str) -> str:
+    """The description's first sentence from its verb on, so that any name can be put before it."""
+    text = description.strip().partition(_SCOPE_OPENING)[0].rstrip(".") + "."
+    names = "|".join(map(re.escape, names_of(subject)))
+    opening = rf"(?:he|she|it|this) |(?:an? |the )?(?:{names})\b.{{0,60}}? (?=(?:is|was|are) )"
+    if found := re.match(opening, text, re.I):
+        return text[found.end() :]
+    return "is " + re.sub(r"^(?:An?|The) ", lambda article: article[0].lower(), text)

@@ -1,0 +1,1 @@
+"""Measures an oracle: `labels` reads a file, `trials` asks, and `report` counts."""

@@ -1,0 +1,143 @@
+"""Files of labelled questions and guesses: one JSON object a line."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from app.game.contract import MAX_LENGTH
+from app.oracle.names import fallback_verdict
+from subjects.encoding import decode
+from subjects.errors import CatalogError, quoted
+from subjects.subject import Subject
+
+SHIPPED_QUESTIONS = Path(__file__).parents[1] / "labelled" / "questions.jsonl"
+SHIPPED_GUESSES = SHIPPED_QUESTIONS.with_name("guesses.jsonl")
+
+MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_TEXT_LENGTH = max(MAX_LENGTH.values())
+
+LABELS = ("YES", "NO", "RATHER_YES", "RATHER_NO", "UNKNOWN")
+_LABEL_KEYS = ("answer", "accept", "verdict", "wins")
+
+
+class LabelsError(Exception):
+    """One line that names the place and the cause."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    subject: Subject
+    question: str | None  # None for a guess
+    name: str
+    description: str
+    accepted: tuple[str, ...]
+    kind: str | None
+    fields: Mapping[str, Any]  # as in the file
+
+    @property
+    def label(self) -> str:
+        """The firmest of the accepted answers; EITHER if they point both ways."""
+        if {"YES", "NO"} <= set(map(direction, self.accepted)):
+            return "EITHER"
+        return min(self.accepted, key=LABELS.index)
+
+
+def direction(answer: str) -> str:
+    return answer.removeprefix("RATHER_")
+
+
+def read_rows(path: Path, subjects: Sequence[Subject]) -> list[Row]:
+    """All of the file is checked before anything is asked, since asking may cost money."""
+    rows = []
+    by_name = {subject.name: subject for subject in subjects}
+    for number, line in enumerate(_text(path).split("\n"), 1):
+        try:
+            if line.strip():
+                rows.append(_row(number, _fields(line), by_name))
+        except LabelsError as error:
+            raise LabelsError(f"{path}, line {number}: {error}") from error
+    if not rows:
+        raise LabelsError(f"{path} holds no questions or guesses")
+    return rows
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise LabelsError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB; split it")
+        return decode(data)
+    except OSError as error:
+        raise LabelsError(f"cannot read {path}: {error.strerror}") from error
+    except CatalogError as error:
+        raise LabelsError(
+            f"{path} is not JSON Lines in a known encoding; save it as UTF-8"
+        ) from error
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        # Files joined with `cat` have a byte order mark in the middle.
+        value = json.loads(line.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large"
+        raise LabelsError(f"not JSON ({cause}); write one object a line") from error
+    if not isinstance(value, dict):
+        raise LabelsError("not a JSON object; write one object a line")
+    return {key.strip().lower(): field for key, field in value.items() if field is not None}
+
+
+def _row(line: int, fields: dict[str, Any], by_name: dict[str, Subject]) -> Row:
+    if ("question" in fields) == ("name" in fields):
+        raise LabelsError('give either "question", or "name" and "description"')
+    asks = "question" in fields
+    return Row(
+        line,
+        _subject(_string(fields, "subject"), by_name),
+        question=_string(fields, "question") if asks else None,
+        name="" if asks else _string(fields, "name"),
+        description="" if asks else _string(fields, "description"),
+        accepted=_accepted(fields),
+        kind=_string(fields, "kind") if fields.get("kind") else None,
+        fields=fields,
+    )
+
+
+def _string(fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key)
+    text = str(value).strip() if type(value) in (str, int) else ""  # a subject may be 1984
+    if not 0 < len(text) <= MAX_TEXT_LENGTH:
+        raise LabelsError(f'"{key}" must be text of 1 to {MAX_TEXT_LENGTH} characters')
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise LabelsError(f'"{key}" holds half of a surrogate pair')
+    return text
+
+
+def _subject(name: str, by_name: dict[str, Subject]) -> Subject:
+    if name not in by_name:
+        named = {subject for subject in by_name.values() if fallback_verdict(subject, name)}
+        if len(named) > 1:
+            raise LabelsError(f"several subjects are called {quoted(name)}; give the exact name")
+        if not named:
+            raise LabelsError(f"no subject is called {quoted(name)}; add it with Q20_SUBJECTS")
+        by_name[name] = named.pop()
+    return by_name[name]
+
+
+def _accepted(fields: dict[str, Any]) -> tuple[str, ...]:
+    keys = [key for key in _LABEL_KEYS if key in fields]
+    if len(keys) != 1:
+        raise LabelsError(f"give exactly one of {', '.join(map(json.dumps, _LABEL_KEYS))}")
+    value = fields[keys[0]]
+    given = value if isinstance(value, list) else [value]
+    spelt = (str(answer).strip().upper().replace(" ", "_") for answer in given)
+    accepted = tuple({"TRUE": "YES", "FALSE": "NO"}.get(answer, answer) for answer in spelt)
+    if not accepted or not set(accepted) <= set(LABELS):
+        allowed = "true or false" if keys == ["wins"] else f"among {', '.join(LABELS)}"
+        raise LabelsError(f'"{keys[0]}" must be {allowed}, not {quoted(json.dumps(value))}')
+    # UNKNOWN does not win either.
+    return ("NO", "UNKNOWN") if keys == ["wins"] and accepted == ("NO",) else accepted
