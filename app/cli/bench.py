@@ -1,0 +1,160 @@
+"""`q20 bench`."""
+
+import json
+import math
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.output import fail
+from app.game.editions import DEFAULT_EDITION
+
+LOCAL_REFEREE = "http://127.0.0.1:8000"
+PARALLEL = 35  # all of board 1.0 at once
+MAX_PARALLEL = 256
+MAX_PRACTICE = 1000
+TIMEOUT_SECONDS = 600
+PATIENCE_SECONDS = 900
+RESUMABLE, INTERRUPTED = 3, 130  # exit codes
+
+
+def typed_text(value: str | None) -> str | None:
+    if value is not None and not (value.strip() and value.isprintable()):
+        raise typer.BadParameter("give some printable text")
+    return value
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("give a finite number")
+    return value
+
+
+def _text(help: str, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel=panel, callback=typed_text, **more)
+
+
+def _number(help: str, panel: str | None = None, min: float | None = 0, **more: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel=panel, callback=_finite, min=min, **more)
+
+
+RefereeUrl = Annotated[str, _text("The referee.", envvar="Q20_URL")]
+PLAY, MONEY = "How the model plays (each choice makes its own agent)", "Cost and patience"
+
+
+def bench(
+    base_url: Annotated[str, _text("The model's OpenAI-compatible server.")],
+    model: Annotated[str, _text("The model's name there.")],
+    url: RefereeUrl = LOCAL_REFEREE,
+    board: Annotated[
+        str | None, _text("The board.", show_default=f"{DEFAULT_EDITION}; with --practice, none")
+    ] = None,
+    name: Annotated[str | None, _text("The agent's name.", show_default="the model's")] = None,
+    practice: Annotated[
+        int, _number("Unranked rounds to play first; with no --board, only.", max=MAX_PRACTICE)
+    ] = 0,
+    edition: Annotated[str, _text("The rules, for practice with no --board.")] = DEFAULT_EDITION,
+    parallel: Annotated[
+        int, _number("Rounds at once; lower it for a local server.", min=1, max=MAX_PARALLEL)
+    ] = PARALLEL,
+    hosted: Annotated[
+        bool | None,
+        typer.Option(
+            "--hosted/--self-run",
+            help="Whether to send Q20_ADMIN_KEY. It goes unasked only to a referee of your own.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    schema: Annotated[
+        bool, typer.Option(help="Ask for replies in the edition's schema.", rich_help_panel=PLAY)
+    ] = True,
+    reasoning_effort: Annotated[str | None, _text("Such as none, low or high.", PLAY)] = None,
+    temperature: Annotated[float | None, _number("Not sent unless given.", PLAY)] = None,
+    top_p: Annotated[float | None, _number("Not sent unless given.", PLAY, max=1)] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Not sent unless given.", rich_help_panel=PLAY)
+    ] = None,
+    max_tokens: Annotated[int | None, _number("The output cap, with reasoning.", PLAY, 1)] = None,
+    max_cost: Annotated[float | None, _number("Dollars that this call may spend.", MONEY)] = None,
+    price_in: Annotated[float | None, _number("Dollars a million prompt tokens.", MONEY)] = None,
+    price_out: Annotated[float | None, _number("Dollars a million output tokens.", MONEY)] = None,
+    timeout: Annotated[float, _number("Seconds for one reply.", MONEY, 0.1)] = TIMEOUT_SECONDS,
+    patience: Annotated[float, _number("Seconds to wait out an outage.", MONEY)] = PATIENCE_SECONDS,
+    short_context: Annotated[
+        bool,
+        typer.Option(
+            "--short-context",
+            help="Play on when the server cuts a prompt, and resign a round that doesn't fit.",
+            rich_help_panel=MONEY,
+        ),
+    ] = False,
+) -> None:
+    """Play a whole run with a model, and get its score. The same command resumes a run.
+
+    The model's key is Q20_GUESSER_API_KEY. Q20_AGENT_KEY plays as an existing agent.
+
+    Exits 0 if the run finished, 3 if it stopped and can be resumed, and 1 on other failures.
+    """
+    import asyncio
+
+    from app.guesser import addresses
+    from app.guesser.bench import Plan, bench
+    from app.guesser.enrolment import key_from
+    from app.guesser.errors import Stop
+    from app.guesser.report import Report
+    from app.guesser.screen import Screen, new_console, plain
+    from app.llm.endpoint import Endpoint
+
+    report, screen, status = Report(), Screen(), RESUMABLE
+    try:
+        url = addresses.referee_url(url)
+        endpoint = Endpoint(
+            addresses.model_url(base_url, url),
+            model,
+            api_key=key_from("Q20_GUESSER_API_KEY"),
+            reasoning_effort=reasoning_effort,
+            temperature=temperature,
+            top_p=top_p,
+            seed=seed,
+            max_tokens=max_tokens,
+            timeout_seconds=timeout,
+            price_in=price_in,
+            price_out=price_out,
+        )
+        plan = Plan(
+            url=url,
+            endpoint=endpoint,
+            board=board or (None if practice else edition),
+            edition=edition,
+            name=name,
+            practice=practice,
+            parallel=parallel,
+            use_schema=schema,
+            short_context=short_context,
+            hosted=hosted,
+            max_cost=max_cost,
+            patience_seconds=patience,
+        )
+        asyncio.run(bench(plan, screen, report))
+    except Stop as stop:
+        report.error = str(stop)
+    except KeyboardInterrupt:
+        report.error, status = "interrupted", INTERRUPTED
+
+    if as_json:
+        typer.echo(json.dumps(report.for_scripts(), indent=2))
+    else:
+        for line in report.for_people():
+            new_console().print(plain(line), soft_wrap=True)
+    if report.error is None:
+        return
+    if report.run and report.resumable:
+        run = report.run
+        screen.note(f"q20: {report.error}")
+        screen.note(
+            f"{run.finished_rounds} of {run.rounds} rounds are done. "
+            f"The same command goes on with this run, until {run.deadline[:16]} UTC."
+        )
+    elif status != INTERRUPTED:
+        fail(report.error)
+    raise typer.Exit(status)

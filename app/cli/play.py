@@ -1,0 +1,36 @@
+"""`q20 play`."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli.bench import INTERRUPTED, LOCAL_REFEREE, RefereeUrl, typed_text
+from app.cli.output import fail
+from app.game.editions import DEFAULT_EDITION
+
+
+def play(
+    url: RefereeUrl = LOCAL_REFEREE,
+    subject: Annotated[
+        str | None,
+        typer.Option(
+            help="A practice subject's name.", show_default="a random one", callback=typed_text
+        ),
+    ] = None,
+    edition: Annotated[str, typer.Option(help="The rules.", callback=typed_text)] = DEFAULT_EDITION,
+    name: Annotated[
+        str | None,
+        typer.Option(help="Your name in the audit.", show_default="player", callback=typed_text),
+    ] = None,
+) -> None:
+    """Play a round in the terminal, and see the evidence at the end."""
+    from app.guesser import terminal
+    from app.guesser.addresses import referee_url
+    from app.guesser.errors import Stop
+
+    try:
+        terminal.play(referee_url(url), edition, subject, name)
+    except Stop as stop:
+        fail(stop)
+    except KeyboardInterrupt:
+        raise typer.Exit(INTERRUPTED) from None

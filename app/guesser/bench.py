@@ -1,0 +1,208 @@
+"""`q20 bench`, step by step: check everything, find the agent, practise, play the run, report."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from app.guesser.addresses import host
+from app.guesser.client import Client, connect
+from app.guesser.enrolment import Enrolment, admin_key_for
+from app.guesser.errors import Refused, Stop
+from app.guesser.keyring import Slot
+from app.guesser.model import Guesser
+from app.guesser.patience import Patience
+from app.guesser.purse import Purse
+from app.guesser.report import PracticeRound, Report
+from app.guesser.rounds import Table
+from app.guesser.screen import Screen
+from app.guesser.tally import Tally
+from app.guesser.views import Agent, Edition, Run, Session
+from app.llm.client import ChatClient, Retries
+from app.llm.endpoint import Endpoint
+
+# What can change how a model plays. Another value makes another agent, and so another row.
+SETTINGS = ("model", "reasoning_effort", "temperature", "top_p", "seed", "max_tokens")
+TIDY_UP_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    url: str
+    endpoint: Endpoint
+    board: str | None  # None to practise only
+    edition: str  # for practice without a board
+    name: str | None
+    practice: int
+    parallel: int
+    use_schema: bool
+    short_context: bool
+    hosted: bool | None
+    max_cost: float | None
+    patience_seconds: float
+
+
+async def bench(plan: Plan, screen: Screen, report: Report) -> None:
+    """Fills in `report` as it goes, so that it is true after a `Stop` or a Ctrl-C too."""
+    patience, purse = Patience(plan.patience_seconds, screen.note), Purse(plan.max_cost)
+    async with (
+        connect(plan.url, patience, plan.parallel) as client,
+        # The Guesser does its own retrying, to tell the user and to mind the purse.
+        ChatClient(plan.endpoint, plan.parallel, Retries(attempts=1)) as chat,
+    ):
+        edition = await _edition(client, plan)
+        options = {"use_schema": plan.use_schema, "short_context": plan.short_context}
+        guesser = Guesser(chat, edition, patience, purse, screen.note, **options)
+        table = Table(client, guesser, patience)
+        try:
+            await _Bench(plan, screen, report, client, edition, guesser, table).play()
+        finally:
+            report.spent_usd = purse.spent
+
+
+async def _edition(client: Client, plan: Plan) -> Edition:
+    """The first contact. It carries no key, since the URL may be wrong."""
+    try:
+        board = await client.board(plan.board) if plan.board else None
+        return await client.edition(board.edition if board else plan.edition)
+    except Refused as refusal:
+        if refusal.code == "not_found":
+            raise Stop(f"there is no referee at {plan.url}: check --url") from refusal
+        if refusal.code != "board_not_found":
+            raise
+    boards = ", ".join(board.id for board in await client.boards())
+    raise Stop(f"there is no board {plan.board}: choose from {boards}")
+
+
+@dataclass
+class _Bench:
+    plan: Plan
+    screen: Screen
+    report: Report
+    client: Client
+    edition: Edition
+    guesser: Guesser
+    table: Table
+
+    async def play(self) -> None:
+        admin_key = await admin_key_for(self.client, self.plan.hosted)
+        enrolment = self._enrolment()
+        known = await enrolment.find()
+        if not known:
+            await self.guesser.try_out()  # first, so that a misspelt model registers nothing
+        agent = known or await enrolment.register(self.plan.endpoint.model, admin_key)
+        self.report.agent = agent
+
+        async def warm_up() -> None:
+            if known:
+                await self.guesser.try_out()
+            if self.plan.practice:
+                await self._practise()
+
+        if not (board := self.plan.board):
+            await warm_up()
+            return
+        # The run stays on record until it is reported: a crash at its end must not start another.
+        slot = Slot("runs", {"agent": agent.id, "board": board})
+        async with slot.locked(f"another q20 bench is playing board {board} as {agent.name}"):
+            entry = slot.read()
+            run = await self._run_to_resume(board, entry.run)
+            if run is None:
+                await warm_up()
+                run = await self._start(board, agent, admin_key)
+            if admin_key and run.tier != "hosted":
+                self.screen.note(f"This run began as {run.tier}, and a run's tier is fixed.")
+            slot.write(entry.model_copy(update={"run": run.id}))
+            run = await self._play_run(run)
+            await self._find_row(run, agent)
+            slot.write(entry.model_copy(update={"run": None}))
+        if run.ending not in (None, "completed"):
+            why = f"{run.ending}: {run.void_reason}" if run.void_reason else run.ending
+            raise Stop(f"the run ended early ({why}); the same command starts another")
+
+    def _enrolment(self) -> Enrolment:
+        endpoint = self.plan.endpoint
+        settings = {name: getattr(endpoint, name) for name in SETTINGS}
+        # Without the port, which often changes when a local server is restarted.
+        settings |= {"provider": host(endpoint.base_url), "schema": self.plan.use_schema}
+        return Enrolment(self.client, self.screen.note, self.plan.name, endpoint.model, settings)
+
+    async def _practise(self) -> None:
+        async def deal(number: int) -> Session:
+            return await self.client.open_practice(self.edition.id, number=number)
+
+        with self.screen.progress("Practice", self.plan.practice) as changed:
+            tally = Tally(self.plan.practice, self.plan.parallel, self.edition.limit, changed)
+            try:
+                await self.table.play(deal, tally)
+            finally:
+                self.report.practice = [
+                    PracticeRound(**each.model_dump(), url=self.client.page("sessions", each.id))
+                    for each in tally.finished
+                ]
+                await self._resign_unfinished(tally)
+        hopeless = all(each.outcome == "too_many_format_errors" for each in tally.finished)
+        if hopeless and self.plan.board:
+            raise Stop(
+                "every practice round was lost to format errors, so no run was started: "
+                "their pages show the replies. To play anyway, leave out --practice"
+            )
+
+    async def _resign_unfinished(self, tally: Tally) -> None:
+        """Practice is not resumed, and open sessions would count against the agent's quota."""
+        with suppress(Stop, TimeoutError):
+            async with asyncio.timeout(TIDY_UP_SECONDS):
+                for session in tally.sessions.values():
+                    if not session.outcome:
+                        await self.client.resign(session.id)
+
+    async def _run_to_resume(self, board: str, unreported: str | None) -> Run | None:
+        run = await self.client.unfinished_run(board)
+        if run is None and unreported:
+            with suppress(Refused):  # a referee restored from a backup may not have it
+                run = await self.client.run(unreported)
+        if run:
+            self.screen.note(f"Resuming {run.id}: {run.finished_rounds} of {run.rounds} are done.")
+        return run
+
+    async def _start(self, board: str, agent: Agent, admin_key: str | None) -> Run:
+        try:
+            if admin_key:
+                run = await self.client.start_hosted_run(board, agent.id, admin_key)
+            else:
+                run = await self.client.start_run(board)
+        except Refused as refusal:
+            if refusal.code == "not_invited":
+                raise Stop(
+                    f"board {board} is sealed: ask its operator to invite agent {agent.id} "
+                    f"({agent.name}), then run the same command again"
+                ) from refusal
+            # Our own request, if its answer was lost and it was sent again.
+            if refusal.code != "run_unfinished" or not (
+                started := await self.client.unfinished_run(board)
+            ):
+                raise
+            run = started
+        self.screen.note(f"Started {run.id}: {run.rounds} rounds as {agent.name}, {run.tier}.")
+        return run
+
+    async def _play_run(self, run: Run) -> Run:
+        self.report.run, self.report.url = run, self.client.page("runs", run.id)
+        if run.status == "active":
+            with self.screen.progress("Rounds", run.rounds, run.finished_rounds) as changed:
+                tally = Tally(run.rounds, self.plan.parallel, self.edition.limit, changed)
+                try:
+                    await self.table.play(partial(self.client.deal, run.id), tally)
+                except Refused as refusal:
+                    if refusal.code != "run_finished":
+                        raise
+                finally:
+                    run.finished_rounds = max(run.finished_rounds, len(tally.finished))
+            self.report.run = run = await self.client.run(run.id)
+        return run
+
+    async def _find_row(self, run: Run, agent: Agent) -> None:
+        rows = await self.client.rows(run.board)
+        rivals = [row for row in rows if (row.tier, row.oracle) == (run.tier, run.oracle)]
+        self.report.row = next((row for row in rivals if row.agent == agent.name), None)
+        self.report.rivals = len(rivals)

@@ -1,0 +1,144 @@
+"""A chat model as the Guesser. What it writes is its move; what its provider breaks is not."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import httpx
+
+from app.game.contract import FINISH_REASONS, Violation, parse
+from app.game.conversation import variation_token
+from app.game.wire import canonical
+from app.guesser.client import Reply
+from app.guesser.errors import Stop
+from app.guesser.patience import Patience, Retry
+from app.guesser.purse import Purse
+from app.guesser.views import Edition
+from app.llm.client import ChatClient
+from app.llm.completion import Completion
+from app.llm.errors import BadRequest, ChatError, ContextOverflow, Filtered, Outage
+from app.llm.request import Messages
+
+TRIAL_PATIENCE_SECONDS = 30
+# The server gave up part-way, through no fault of the model's.
+BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+# No text and no finish reason is usually a hiccup. If it keeps coming, it is the model's reply.
+BLANKS_FORGIVEN = 2
+
+
+class OutOfContext(Stop):
+    """The conversation has outgrown what the model's server will read."""
+
+
+class Guesser:
+    def __init__(
+        self,
+        chat: ChatClient,
+        edition: Edition,
+        patience: Patience,
+        purse: Purse,
+        note: Callable[[str], None],
+        *,
+        use_schema: bool,
+        short_context: bool,
+    ) -> None:
+        self.short_context = short_context
+        self._chat = chat
+        self._edition = edition
+        self._schema = edition.action_schema if use_schema else None
+        self._patience = patience
+        self._purse = purse
+        self._note = note
+        self._noted: set[str] = set()
+
+    async def try_out(self) -> None:
+        """One call like a round's first, to find a wrong URL, key, model or setting."""
+        begin = {"category": "person", "event": "BEGIN", "variation_token": variation_token(1)}
+        messages = [
+            {"role": "system", "content": self._edition.system_message},
+            {"role": "user", "content": canonical(begin)},
+        ]
+        reply = self.reply(await self._complete(messages, trial=True))
+        self._purse.check()
+        reason = FINISH_REASONS.get((reply.finish_reason or "").lower())
+        if isinstance(move := parse(reply.body, reason), Violation):
+            self._note(f"Warning: the model's trial reply was a format error: {move.detail}")
+
+    async def think(self, messages: Messages, earlier: Completion | None) -> Completion:
+        """`earlier` is the round's last completion, whose prompt was shorter."""
+        completion = await self._complete(messages)
+        if completion.lost_context_since(earlier or completion):
+            cut = f"{self._chat.endpoint.label} read only part of the conversation"
+            if not self.short_context:
+                raise OutOfContext(
+                    f"{cut} ({completion.prompt_tokens} tokens): raise the server's context size "
+                    "(for Ollama, OLLAMA_CONTEXT_LENGTH), or add --short-context to play on"
+                )
+            self._note_once(f"Warning: {cut}.")
+        return completion
+
+    def reply(self, completion: Completion) -> Reply:
+        reason = completion.finish_reason
+        if reason and reason.lower() not in FINISH_REASONS:
+            self._note_once(f"The finish reason {reason[:40]!r} is unknown, so it is left out.")
+            reason = None
+        return Reply(
+            completion.text.encode(errors="surrogatepass"),
+            reason,
+            completion.prompt_tokens + completion.completion_tokens or None,
+            completion.cost_usd,
+        )
+
+    async def _complete(self, messages: Messages, trial: bool = False) -> Completion:
+        retry = Retry(self._patience, TRIAL_PATIENCE_SECONDS if trial else float("inf"))
+        costs: list[float | None] = []
+        blanks = 0
+        while True:
+            try:
+                completion = await self._call(messages, costs)
+            except Outage as outage:
+                if trial and isinstance(outage.__cause__, httpx.TransportError):
+                    raise Stop(outage.explain()) from outage
+                await retry.wait(str(outage), outage.retry_after, outage.detail)
+                continue
+            except ChatError as error:
+                if trial or not isinstance(error, Filtered):
+                    raise _stop(error) from error
+                # This prompt will never pass, so it is played as the refusal that it is.
+                self._note_once(f"Warning: {error}. That counts as a format error.")
+                free = None if self._purse.spent is None else 0  # one gap hides the run's cost
+                completion = Completion("", "content_filter", cost_usd=free)
+            blank = not (completion.text or completion.finish_reason or completion.refusal)
+            blanks += blank
+            broken = (completion.finish_reason or "").lower() in BROKEN_OFF
+            if not broken and not (blank and blanks <= BLANKS_FORGIVEN):
+                billed = [cost for cost in costs if cost is not None]
+                return replace(completion, cost_usd=sum(billed)) if billed else completion
+            await retry.wait(f"{self._chat.endpoint.label} broke off its reply")
+
+    async def _call(self, messages: Messages, costs: list[float | None]) -> Completion:
+        """One attempt. Its cost is charged, and added to `costs`, even if it fails."""
+        async with self._purse.one_call():
+            self._patience.check()
+            try:
+                completion = await self._chat.complete(messages, self._schema, name="action")
+            except ChatError as error:
+                costs.append(error.cost_usd)
+                self._purse.charge(error.cost_usd, replied=False)
+                raise
+            costs.append(completion.cost_usd)
+            self._purse.charge(completion.cost_usd, replied=True)
+            return completion
+
+    def _note_once(self, text: str) -> None:
+        if text not in self._noted:
+            self._noted.add(text)
+            self._note(text)
+
+
+def _stop(error: ChatError) -> Stop:
+    said = error.explain().replace("API key", "API key in Q20_GUESSER_API_KEY", 1)
+    if isinstance(error, ContextOverflow):
+        return OutOfContext(f"{said}; or add --short-context to resign such rounds")
+    if isinstance(error, BadRequest) and error.parameter == "response_format":
+        return Stop(f"{said}; or add --no-schema")
+    return Stop(said)

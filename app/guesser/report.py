@@ -1,0 +1,67 @@
+"""What `q20 bench` has to say at the end, however it ended."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from app.guesser.views import Agent, Figures, Row, Run
+
+
+class PracticeRound(BaseModel):
+    id: str
+    outcome: str | None
+    score: int | None
+    url: str
+
+
+class Report(BaseModel):
+    agent: Agent | None = None
+    practice: list[PracticeRound] = []
+    run: Run | None = None
+    url: str | None = None
+    row: Row | None = None
+    rivals: int = 0  # the rows of the same tier and oracle, ours included
+    spent_usd: float | None = None
+    error: str | None = None
+
+    @property
+    def resumable(self) -> bool:
+        return self.run is not None and self.run.status == "active"
+
+    def for_scripts(self) -> dict[str, Any]:
+        """Flat, and always with the same keys."""
+        run = self.run.model_dump() if self.run else dict.fromkeys(Run.model_fields)
+        return {
+            **run,
+            "agent": self.agent and self.agent.name,
+            "agent_id": self.agent and self.agent.id,
+            "rank": self.row and self.row.rank,
+            **self.model_dump(include={"url", "row", "practice", "spent_usd", "error"}),
+        }
+
+    def for_people(self) -> list[str]:
+        lines = [
+            f"Practice  {each.outcome}, score {each.score}: {each.url}" for each in self.practice
+        ]
+        run, row = self.run, self.row
+        if self.agent and run and run.score is not None and not run.void_reason:
+            lines.append(f"Agent     {self.agent.name}")
+            lines.append(f"Score     {_score(run)}; lower is better")
+            lines.append(f"Rounds    {run.rounds}, {run.success_rate or 0:.0%} won")
+            if run.format_compliance is not None:
+                lines.append(f"Format    {run.format_compliance:.1%} of replies valid")
+            if run.cost_per_round_usd is not None:
+                lines.append(f"Cost      ${run.cost_per_round_usd:.4f} a round")
+        if run and row:
+            lines.append(f"Rank      {row.rank} of {self.rivals} ({row.tier}, board {run.board})")
+            if row.runs > 1:
+                lines.append(f"Row       {_score(row)}, over {row.runs} runs")
+        if self.url:
+            lines.append(f"Run       {self.url}")
+        return lines
+
+
+def _score(figures: Figures) -> str:
+    if figures.ci_low is None or figures.ci_high is None:
+        return f"{figures.score or 0:.2f} (no interval, since no subject's rounds varied)"
+    return f"{figures.score or 0:.2f} (95% interval {figures.ci_low:.2f} to {figures.ci_high:.2f})"

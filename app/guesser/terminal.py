@@ -1,0 +1,196 @@
+"""`q20 play`: a person as the Guesser."""
+
+import asyncio
+import io
+import json
+import re
+import sys
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any, TypeVar
+
+from rich.padding import Padding
+from rich.text import Text
+
+from app.game.contract import Action, Ask, Guess, Violation, parse, serialise
+from app.guesser.client import Client, Reply, connect
+from app.guesser.enrolment import Enrolment
+from app.guesser.errors import Refused
+from app.guesser.patience import Patience
+from app.guesser.screen import Screen, new_console, plain
+from app.guesser.views import Audit, AuditTurn, Excerpt, Session
+
+Result = TypeVar("Result")
+
+PATIENCE_SECONDS = 120
+HELP = """\
+  Is it alive?               ask a yes-or-no question; it costs a turn
+  guess NAME                 name the subject; free if you are right
+  guess NAME: DESCRIPTION    the same, where the name alone could mean several things
+  resign                     give up, and see the answer"""
+GUESS = re.compile(r"/?guess\b[\s:]*(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
+RESIGN = ("resign", "quit", "exit", "give up", "q")
+COLOURS = {"YES": "bold green", "RATHER_YES": "green", "NO": "bold red", "RATHER_NO": "red"}
+ENDINGS = {
+    "success": "You won!",
+    "limit_exhausted": "Your last guess was wrong.",
+    "validator_unknown": "That guess identified nothing, which loses the round.",
+    "resigned": "You resigned.",
+    "expired": "The round was idle for too long.",
+}
+BASES = {
+    "knowledge": "From the model's own knowledge; no source settled it.",
+    "absence": "No source supports it, so it was taken to be false.",
+    "none": "Nothing settled it.",
+}
+SOURCES = {"dossier": "dossier, model-written", "description": "the subject's description"}
+
+
+def play(url: str, edition: str, subject: str | None, name: str | None) -> None:
+    # The loop runs only during a request, so that the prompt gets Ctrl-C and line editing.
+    with asyncio.Runner() as runner:
+        closing, note = AsyncExitStack(), Screen().note
+        connection = connect(url, Patience(PATIENCE_SECONDS, note))
+        client = runner.run(closing.enter_async_context(connection))
+        try:
+            session = runner.run(_open(client, edition, subject, name))
+            _Round(runner, client, session).play()
+        finally:
+            runner.run(closing.aclose())
+
+
+async def _open(client: Client, edition: str, subject: str | None, name: str | None) -> Session:
+    await client.edition(edition)  # the first contact carries no key, since the URL may be wrong
+    enrolment = Enrolment(client, Screen().note, name, "player", {"played_by": "a person"})
+    if not await enrolment.find():
+        await enrolment.register()
+    return await client.open_practice(edition, subject)
+
+
+class _Round:
+    def __init__(self, runner: asyncio.Runner, client: Client, session: Session) -> None:
+        self._runner = runner
+        self._client = client
+        self._session = session
+        self._console = new_console()
+
+    def play(self) -> None:
+        _prepare_stdin()
+        self._say(f"I have hidden a subject. Its category: {_category(self._session)}.", "bold")
+        self._say(f"You have {self._session.remaining} turns, then one last guess.")
+        self._console.print(f"\n{HELP}\n", style="dim", soft_wrap=True)
+        with suppress(EOFError, KeyboardInterrupt):
+            while not self._session.outcome and (action := self._next_action()):
+                self._send(action)
+        if not self._session.outcome:
+            self._console.print()
+            self._wait(self._client.resign(self._session.id))
+        self._reveal(self._wait(self._client.audit(self._session.id)))
+
+    def _next_action(self) -> Action | None:
+        """None to resign. A slip of the keyboard is caught here, and costs no turn."""
+        while True:
+            line = self._read_line()
+            word = line.lower().removeprefix("/")
+            if word in RESIGN:
+                return None
+            if word in ("help", "?") or (line.startswith("/") and not GUESS.match(line)):
+                self._console.print(HELP, style="dim", soft_wrap=True)
+            elif line:
+                move = parse(serialise(_action(line)).encode(errors="replace"))
+                if isinstance(move, Violation):
+                    self._say(f"Not sent: {move.detail}.", "yellow")
+                elif isinstance(move, Ask) and not self._session.remaining:
+                    self._say("No questions are left. Type: guess NAME", "yellow")
+                else:
+                    return move
+
+    def _read_line(self) -> str:
+        left = self._session.remaining
+        line = input(f"[{left} left] " if left else "[last guess] ").strip()
+        if not sys.stdin.isatty():  # nothing else echoes it
+            self._say(line)
+        return line
+
+    def _send(self, action: Action) -> None:
+        session = self._session
+        try:
+            turn = self._wait(self._client.act(session, Reply(serialise(action).encode())))
+        except Refused as refusal:
+            if refusal.code != "session_finished":
+                raise
+            self._session = self._wait(self._client.session(session.id))
+            return
+        self._say(f"  {turn.reply}", _colour(turn.reply))
+        changes = turn.model_dump(include={"remaining", "outcome"})
+        self._session = session.model_copy(update=changes | {"next_turn": session.next_turn + 1})
+
+    def _reveal(self, audit: Audit) -> None:
+        self._console.print()
+        ending = ENDINGS.get(audit.outcome, f"The round is over: {audit.outcome}.")
+        self._say(f"{ending} Score: {audit.score} (lower is better).", "bold")
+        self._say(f"It was {audit.subject.name}. {audit.subject.description}")
+        for turn in audit.turns:
+            self._console.print()
+            asked = plain(f"{turn.turn}. {turn.question or f'Guess: {turn.name}'}  ")
+            self._say(Text.assemble(asked, (plain(turn.reply or ""), _colour(turn.reply))))
+            for line, style in _grounds(turn):
+                self._say(line, style, indent=3)
+        self._console.print()
+        if audit.oracle_models:
+            self._say(f"Ruled by {', '.join(dict.fromkeys(audit.oracle_models.values()))}.", "dim")
+        page = self._client.page("sessions", self._session.id)
+        self._console.print(f"The whole audit: {page}", soft_wrap=True)
+
+    def _say(self, text: str | Text, style: str = "", indent: int = 0) -> None:
+        line = Text(plain(text), style) if isinstance(text, str) else text
+        if self._console.is_terminal:
+            self._console.print(Padding.indent(line, indent))
+        else:  # unwrapped, for grep
+            self._console.print(Text(" " * indent) + line, soft_wrap=True)
+
+    def _wait(self, request: Coroutine[Any, Any, Result]) -> Result:
+        with self._console.status("", spinner="simpleDots"):
+            return self._runner.run(request)
+
+
+def _prepare_stdin() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (importing it gives `input` history and editing)
+
+
+def _category(session: Session) -> str:
+    try:
+        return str(json.loads(session.messages[1]["content"])["category"]).replace("_", " ")
+    except (LookupError, TypeError, ValueError):
+        return "not given"
+
+
+def _action(line: str) -> Action:
+    if guess := GUESS.match(line):
+        name, _, description = guess["rest"].partition(": ")
+        return Guess(name, description or name)
+    return Ask(line)
+
+
+def _colour(reply: str | None) -> str:
+    return COLOURS.get(reply or "", "yellow")
+
+
+def _grounds(turn: AuditTurn) -> list[tuple[str, str]]:
+    lines = []
+    for excerpt in turn.excerpts:
+        lines.append((f'"{excerpt.text}"' if excerpt.text else "(withheld)", ""))
+        lines.append((f"  - {_source(excerpt)}", "dim"))
+    if not turn.excerpts and (why := BASES.get(turn.basis or "") or turn.rationale):
+        lines.append((why, "dim"))
+    if turn.flags:
+        lines.append((f"Flagged: {', '.join(turn.flags)}", "yellow"))
+    return lines
+
+
+def _source(excerpt: Excerpt) -> str:
+    return SOURCES.get(excerpt.kind, excerpt.url)
