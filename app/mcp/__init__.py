@@ -1,0 +1,1 @@
+"""Practice rounds as MCP tools: a thin door onto the services."""

@@ -1,0 +1,103 @@
+"""The tools, on the SDK's low-level server: a call is admitted before its arguments are read."""
+
+import json
+import logging
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import ValidationError
+from starlette.requests import Request
+
+from app.logs import request_id
+from app.mcp.tools import TOOLS, Tool
+from app.mcp.views import Json, present
+from app.services import accounts
+from app.services.errors import Failed, Invalid, Refusal, Unavailable
+from app.services.referee import Referee
+from app.store.database import StoreError
+
+Context = ServerRequestContext[Any, Request]
+
+MAX_FIELD_NAME = 80
+
+log = logging.getLogger("q20")
+
+
+def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
+    listed = [_describe(name, tool) for name, tool in TOOLS.items()]
+
+    async def list_tools(_: Context, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if call.name not in TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"The tools are {', '.join(TOOLS)}.")
+        assert context.request
+        try:
+            return _result(await _use(TOOLS[call.name], referee, context.request, call.arguments))
+        except Exception as error:
+            refusal = _as_refusal(error)
+            why = {"code": refusal.code, "detail": refusal.detail}
+            return _result(present(why | {"retry_after": refusal.retry_after}), is_error=True)
+
+    server = Server(
+        "q20",
+        version=version("q20-referee"),
+        instructions=files(__package__).joinpath("instructions.txt").read_text("utf-8"),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    # Keys travel in a header and there are no cookies, so, as in the API, any host and origin do.
+    anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    return StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, security_settings=anywhere
+    )
+
+
+def _describe(name: str, tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=name,
+        description=tool.description,
+        input_schema=tool.arguments.model_json_schema(),
+        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=False),
+    )
+
+
+async def _use(tool: Tool, referee: Referee, request: Request, given: Json | None) -> Json:
+    key = accounts.bearer(request.headers.get("authorization"))
+    address = request.client.host if request.client else ""
+    caller = await accounts.admit(referee, key, address, tool.activity)
+    try:
+        arguments = tool.arguments.model_validate(given or {})
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))[:MAX_FIELD_NAME] or "arguments"
+        raise Invalid(f"{field}: {first['msg'].removeprefix('Value error, ')}") from None
+    return await tool.run(referee, caller, arguments)
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, StoreError):
+        log.error("%s", error)
+        detail = "The database is unavailable. Nothing was lost: make this call again."
+        return Unavailable("database_unavailable", detail, 2)
+    # The error's own words may name the subject.
+    log.error("a tool failed", exc_info=error)
+    detail = f"The referee failed. Tell its operator: request {request_id.get()}."
+    return Failed("internal_error", detail)
+
+
+def _result(value: Json, is_error: bool = False) -> types.CallToolResult:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=value, is_error=is_error
+    )
