@@ -1,0 +1,253 @@
+"""`q20 admin`: the operator's routes as commands."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from app.cli.output import fail
+
+if TYPE_CHECKING:
+    from app.cli.admin_api import AdminApi
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+SHA256 = re.compile(r"[0-9a-fA-F]{64}")
+
+Agent = Annotated[str, typer.Argument(help="Its name or id.")]
+Reason = Annotated[str, typer.Option(help="Shown to everyone.")]
+Withheld = Annotated[str, typer.Argument(help="A session's id, or a snapshot's SHA-256.")]
+Tier = Literal["self-run", "hosted"]
+
+commands = typer.Typer(no_args_is_help=True)
+
+
+@commands.callback()
+def connect(
+    context: typer.Context,
+    url: Annotated[str, typer.Option(envvar="Q20_URL", help="The referee.")] = DEFAULT_URL,
+) -> None:
+    """Run boards, agents and disputes. The key is Q20_ADMIN_KEY, or the one in Q20_DATA_DIR."""
+    from app.cli.admin_api import AdminApi
+
+    context.obj = AdminApi(url)
+    context.call_on_close(context.obj.close)
+
+
+@commands.command(rich_help_panel="Boards")
+def boards(context: typer.Context) -> None:
+    """List the boards."""
+    _list(context, "/v1/boards")
+
+
+@commands.command(rich_help_panel="Boards")
+def create_board(
+    context: typer.Context,
+    board: Annotated[str, typer.Argument(help="Its id, such as winter-cup.")],
+    catalog: Annotated[Path, typer.Argument(help="Its subjects: JSON, JSONL, YAML or CSV.")],
+    edition: Annotated[str | None, typer.Option(help="Default: 1.0.")] = None,
+    sealed: Annotated[
+        bool, typer.Option("--sealed", help="Secret subjects, and invited agents only.")
+    ] = False,
+) -> None:
+    """Create a board. Without --sealed, its subjects are public at once."""
+    from subjects.catalog import CatalogError, as_entry, read_catalog
+
+    try:
+        entries = [as_entry(subject) for subject in read_catalog(catalog)]
+    except CatalogError as error:
+        fail(error)
+    _post(context, "/v1/boards", id=board, edition=edition, sealed=sealed, subjects=entries)
+
+
+@commands.command(rich_help_panel="Boards")
+def invite(context: typer.Context, board: str, agent: Agent) -> None:
+    """Invite an agent to a sealed board."""
+    _post(context, "/v1/boards/{}/invites", board, agent_id=_api(context).agent_id(agent))
+
+
+@commands.command(rich_help_panel="Boards")
+def close(
+    context: typer.Context,
+    board: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+) -> None:
+    """Close a board for good: its unfinished runs end, and its subjects are revealed."""
+    warning = f"closing {board} ends its unfinished runs and reveals it, and can't be undone"
+    if not yes and not sys.stdin.isatty():
+        fail(f"{warning}: add --yes")
+    if not yes:
+        typer.confirm(f"q20: {warning}. Close it?", abort=True, err=True)
+    _post(context, "/v1/boards/{}/close", board)
+
+
+@commands.command(rich_help_panel="Agents")
+def agents(context: typer.Context, name: str | None = None) -> None:
+    """List the agents, or find one by name."""
+    _list(context, "/v1/agents", name=name)
+
+
+@commands.command(rich_help_panel="Agents")
+def register(
+    context: typer.Context,
+    name: str,
+    model: Annotated[str | None, typer.Option(help="The model behind it.")] = None,
+    homepage: Annotated[str | None, typer.Option(help="Where to read about it.")] = None,
+) -> None:
+    """Register an agent, even while registration is closed. Its key is shown only now."""
+    _post(context, "/v1/agents", name=name, model=model, url=homepage)
+
+
+@commands.command(rich_help_panel="Agents")
+def set_tier(context: typer.Context, agent: Agent, tier: Tier) -> None:
+    """Set the tier of the runs that an agent starts from now on."""
+    _change(context, agent, tier=tier)
+
+
+@commands.command(rich_help_panel="Agents")
+def ban(context: typer.Context, agent: Agent) -> None:
+    """Refuse an agent's key. Its runs stand, unless you void them."""
+    _change(context, agent, banned=True)
+
+
+@commands.command(rich_help_panel="Agents")
+def unban(context: typer.Context, agent: Agent) -> None:
+    """Lift a ban."""
+    _change(context, agent, banned=False)
+
+
+@commands.command(rich_help_panel="Agents")
+def replace_key(context: typer.Context, agent: Agent) -> None:
+    """Give an agent a new key, shown only now. The old one stops working."""
+    _post(context, "/v1/agents/{}/key", _api(context).agent_id(agent))
+
+
+@commands.command(rich_help_panel="Runs")
+def runs(
+    context: typer.Context,
+    board: Annotated[str | None, typer.Option(help="Default: every board.")] = None,
+    agent: Annotated[str | None, typer.Option(help="Its name or id.")] = None,
+    status: Literal["active", "finished"] | None = None,
+) -> None:
+    """List runs."""
+    api = _api(context)
+    agent_id = None if agent is None else api.agent_id(agent)
+    _show(
+        [
+            run
+            for each in ([board] if board else [found["id"] for found in api.items("/v1/boards")])
+            for run in api.items("/v1/boards/{}/runs", each, agent_id=agent_id)
+            if status in (None, run["status"])
+        ]
+    )
+
+
+@commands.command(rich_help_panel="Runs")
+def start_run(context: typer.Context, board: str, agent: Agent, tier: Tier = "hosted") -> None:
+    """Start one run of this tier, which the agent then plays with its own key."""
+    _post(context, "/v1/agents/{}/runs", _api(context).agent_id(agent), board=board, tier=tier)
+
+
+@commands.command(rich_help_panel="Runs")
+def extend(
+    context: typer.Context,
+    run: str,
+    days: Annotated[float | None, typer.Option(help="Default: 7.")] = None,
+) -> None:
+    """Move an unfinished run's deadline."""
+    _post(context, "/v1/runs/{}/extend", run, days=days)
+
+
+@commands.command(rich_help_panel="Runs")
+def void(context: typer.Context, run: str, reason: Reason) -> None:
+    """Make a run count for nothing. On a sealed board, the agent gets its attempt back."""
+    _post(context, "/v1/runs/{}/void", run, reason=reason)
+
+
+@commands.command(rich_help_panel="Corrections")
+def disputes(
+    context: typer.Context, status: Literal["open", "upheld", "rejected"] | None = None
+) -> None:
+    """List disputes."""
+    _list(context, "/v1/disputes", status=status)
+
+
+@commands.command(rich_help_panel="Corrections")
+def audit(context: typer.Context, session: str) -> None:
+    """Show a round's audit, even if it is hidden or withheld."""
+    _show(_api(context).call("GET", "/v1/sessions/{}/audit", session))
+
+
+@commands.command(rich_help_panel="Corrections")
+def decide(
+    context: typer.Context,
+    dispute: str,
+    reason: Reason,
+    answer: Annotated[
+        str | None, typer.Option(help="What later play gets. Without it, the ruling stands.")
+    ] = None,
+) -> None:
+    """Decide a dispute. Past transcripts and scores stay as they were."""
+    answer = answer and answer.upper()
+    _post(context, "/v1/disputes/{}/decision", dispute, reason=reason, answer=answer)
+
+
+@commands.command(rich_help_panel="Corrections")
+def withhold(context: typer.Context, what: Withheld, reason: Reason) -> None:
+    """Hide a round's audit, or a snapshot's text. Its hash stays public."""
+    _withhold(context, what, reason)
+
+
+@commands.command(rich_help_panel="Corrections")
+def restore(context: typer.Context, what: Withheld) -> None:
+    """Show a withheld round or snapshot again."""
+    _withhold(context, what, None)
+
+
+@commands.command(rich_help_panel="Monitoring")
+def spending(
+    context: typer.Context,
+    days: Annotated[int | None, typer.Option(help="Default: 30.")] = None,
+) -> None:
+    """What the referee's models cost, by day, role and agent."""
+    _show(_api(context).call("GET", "/v1/spending", days=days))
+
+
+@commands.command(rich_help_panel="Monitoring")
+def metrics(context: typer.Context) -> None:
+    """One replica's metrics, in Prometheus's text format."""
+    typer.echo(_api(context).send("GET", "/metrics").text, nl=False)
+
+
+def _api(context: typer.Context) -> "AdminApi":
+    api: AdminApi = context.obj
+    return api
+
+
+def _show(value: object) -> None:
+    from app.cli.admin_api import show
+
+    show(value)
+
+
+def _list(context: typer.Context, route: str, **query: Any) -> None:
+    _show(list(_api(context).items(route, **query)))
+
+
+def _post(context: typer.Context, route: str, *ids: str, **fields: Any) -> None:
+    """What is None is left out, so that the defaults are the referee's."""
+    body = {name: value for name, value in fields.items() if value is not None}
+    _show(_api(context).call("POST", route, *ids, body=body))
+
+
+def _change(context: typer.Context, agent: str, **changes: Any) -> None:
+    api = _api(context)
+    _show(api.call("PATCH", "/v1/agents/{}", api.agent_id(agent), body=changes))
+
+
+def _withhold(context: typer.Context, what: str, reason: str | None) -> None:
+    route, name = "/v1/sessions/{}/withhold", what
+    if SHA256.fullmatch(what):
+        route, name = "/v1/snapshots/{}/withhold", what.lower()
+    _show(_api(context).call("POST", route, name, body={"reason": reason}))
