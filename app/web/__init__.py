@@ -1,0 +1,1 @@
+"""The website: a door that renders the same views as the JSON API."""

@@ -1,0 +1,85 @@
+"""Pages for playing a round and checking it: rounds, snapshots, subjects and disputes."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from app.game.editions import EDITIONS
+from app.services import audits, corrections, leaderboard, rules, rulings
+from app.services.errors import Invalid
+from app.services.paging import Window
+from app.web.rendering import render
+from app.web.routing import Admitted, new_router
+from app.web.tables import MAX_SEARCH_LENGTH
+
+RULINGS_A_PAGE = 25
+
+router = new_router()
+
+
+@router.get("/play")
+async def play_page(request: Request, referee: Admitted) -> Response:
+    editions = [rules.edition(edition_id) for edition_id in EDITIONS]
+    oracle = await leaderboard.oracle(referee, referee.oracle_id)
+    return render(request, "play.html", editions=editions, oracle=oracle)
+
+
+@router.get("/sessions/{session_id}")
+async def session_page(request: Request, referee: Admitted, session_id: str) -> Response:
+    return render(request, "session.html", audit=await audits.read(referee, session_id))
+
+
+@router.get("/sessions/{session_id}/snapshots/{sha256}")
+async def snapshot_page(
+    request: Request,
+    referee: Admitted,
+    session_id: str,
+    sha256: str,
+    start: int = 0,
+    end: int = 0,
+) -> Response:
+    snapshot = await audits.snapshot(referee, session_id, sha256)
+    if not 0 <= start <= end <= len(snapshot.text):
+        raise Invalid(f"start and end must be in order, from 0 to {len(snapshot.text)}.")
+    return render(
+        request, "snapshot.html", session_id=session_id, snapshot=snapshot, start=start, end=end
+    )
+
+
+@router.get("/subjects")
+async def subjects_page(request: Request, referee: Admitted) -> Response:
+    return render(request, "subjects.html", subjects=rulings.practice_subjects(referee).items)
+
+
+@router.get("/subjects/{name:path}")
+async def subject_page(
+    request: Request,
+    referee: Admitted,
+    name: str,
+    q: Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)] = "",
+    cursor: str | None = None,
+) -> Response:
+    report = await rulings.report(referee, name)
+    found = await rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE))
+    practised = {subject.name for subject in referee.practice.values()}
+    return render(
+        request,
+        "subject.html",
+        subject=report.subject,
+        results=report.results,
+        rulings=found,
+        q=q,
+        playable=report.subject.name in practised,
+    )
+
+
+@router.get("/disputes")
+async def disputes_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
+    decided = await corrections.listing(referee, status=None, admin=False, window=Window(cursor))
+    return render(request, "disputes.html", disputes=decided)
+
+
+@router.get("/disputes/{dispute_id}")
+async def dispute_page(request: Request, referee: Admitted, dispute_id: str) -> Response:
+    dispute = await corrections.read(referee, dispute_id, admin=False)
+    return render(request, "dispute.html", dispute=dispute)

@@ -1,0 +1,50 @@
+"""Axes for the plots, which templates draw as SVG.
+
+Places are percentages, so that a plot fits any screen while its text keeps its size.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import ceil, floor, log10
+
+from app.services.figures import Figures
+
+PLOTTED_ROWS = 12
+MAX_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: list[float]
+    logarithmic: bool = False
+
+    def at(self, value: float, reverse: bool = False) -> str:
+        """What lies beyond the ends, such as an interval below zero, is drawn at them."""
+        low, high = self.ticks[0], self.ticks[-1]
+        value = min(max(value, low), high)
+        if self.logarithmic:
+            low, high, value = log10(low), log10(high), log10(value)
+        share = (value - low) / (high - low)
+        return f"{1 - share if reverse else share:.2%}"
+
+
+def linear(values: Iterable[float]) -> Axis:
+    """From zero to past the largest value, in steps of 1, 2 or 5 times a power of ten."""
+    top = max(max(values), 0.001)
+    power = 10.0 ** floor(log10(top / MAX_STEPS))
+    step = next(power * n for n in (1, 2, 5, 10, 20) if power * n * MAX_STEPS >= top)
+    return Axis([round(step * n, 9) for n in range(ceil(top / step) + 1)])
+
+
+def score_axis(rows: Iterable[Figures]) -> Axis:
+    return linear([1, *(row.ci_high or row.score or 0 for row in rows)])
+
+
+def cost_axis(rows: Iterable[Figures]) -> Axis:
+    """Logarithmic, as prices differ a hundredfold, unless a row cost next to nothing."""
+    costs = [row.cost_per_round_usd or 0 for row in rows]
+    if min(costs) <= max(*costs, 1) / 10 ** (MAX_STEPS - 1):
+        return linear(costs)
+    first = floor(log10(min(costs)))
+    last = max(first + 1, ceil(log10(max(costs))))
+    return Axis([10.0**power for power in range(first, last + 1)], logarithmic=True)

@@ -1,0 +1,64 @@
+"""What all pages share: a rate limit on the way in, and refusals as pages on the way out."""
+
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+
+from app.services import accounts
+from app.services.errors import Invalid, Refusal, Unavailable
+from app.services.referee import Referee
+from app.store.database import StoreError
+from app.web.rendering import render
+
+log = logging.getLogger("q20")
+
+
+class _PageRoute(APIRoute):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        # Link previews and uptime monitors ask with HEAD.
+        super().__init__(*args, **options | {"methods": ["GET", "HEAD"]})
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def or_refusal(request: Request) -> Response:
+            try:
+                return await handler(request)
+            except Refusal as refusal:
+                return _refused(request, refusal)
+            except RequestValidationError as error:
+                causes = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+                return _refused(request, Invalid(" ".join(causes)))
+            except StoreError as error:
+                log.error("%s", error)
+                detail = "The database is unavailable. Nothing was lost."
+                return _refused(request, Unavailable("database_unavailable", detail, 2))
+
+        return or_refusal
+
+
+def new_router() -> APIRouter:
+    return APIRouter(route_class=_PageRoute)
+
+
+def _refused(request: Request, refusal: Refusal) -> Response:
+    response = render(request, "error.html", refusal=refusal)
+    response.status_code = refusal.status
+    if refusal.retry_after:
+        response.headers["Retry-After"] = str(refusal.retry_after)
+    return response
+
+
+async def _admitted(request: Request) -> Referee:
+    """No key is read: a page shows everyone the same, the operator too."""
+    referee: Referee = request.app.state.referee
+    await accounts.admit(referee, None, request.client.host if request.client else "", "reads")
+    return referee
+
+
+# A page's only way to the referee, so none can read the database uncounted.
+Admitted = Annotated[Referee, Depends(_admitted)]

@@ -1,0 +1,207 @@
+// A practice round, played through the JSON API. The session on the server is the one record:
+// this keeps only a key and an id, and draws whatever the session says.
+
+import { patiently } from "./api.js";
+
+const element = (id) => document.getElementById(id);
+const [start, round, ask, guess, trouble] = ["start", "round", "ask", "guess", "trouble"].map(element);
+const subject = new URLSearchParams(location.search).get("subject") || undefined;
+const saved = storage();
+
+let session;
+let running = new AbortController();
+
+function storage() {
+  try {
+    localStorage.setItem("q20.usable", "yes");
+    localStorage.removeItem("q20.usable");
+    return localStorage;
+  } catch {
+    return {}; // the round then lasts as long as the page
+  }
+}
+
+// Talking to the referee
+
+function call(method, path, body) {
+  const options = { key: saved["q20.key"], body, signal: running.signal };
+  return patiently(method, path, options, (seconds) =>
+    say(`The referee can’t answer just now. That costs no turn. Trying again in ${seconds} s…`),
+  );
+}
+
+async function register() {
+  const [number] = crypto.getRandomValues(new Uint32Array(1));
+  const guest = JSON.stringify({ name: `guest-${number.toString(36)}` });
+  saved["q20.key"] = (await call("POST", "/v1/agents", guest)).api_key;
+}
+
+async function begin() {
+  const typed = start.elements.key.value.trim();
+  const wanted = JSON.stringify({ edition: start.elements.edition.value, subject });
+  say("Choosing a subject…");
+  if (typed) saved["q20.key"] = typed;
+  if (!saved["q20.key"]) await register();
+  session = await call("POST", "/v1/sessions", wanted).catch(async (error) => {
+    if (error.status !== 401 || typed) throw error;
+    delete saved["q20.key"]; // replaced, or from an earlier database
+    await register();
+    return call("POST", "/v1/sessions", wanted);
+  });
+  saved["q20.session"] = session.id;
+  await carryOn();
+}
+
+/** Takes up the round that this browser was playing, if it is still on. */
+async function restore() {
+  if (saved["q20.session"]) {
+    session = await call("GET", `/v1/sessions/${saved["q20.session"]}`);
+    if (session.status === "active") return carryOn();
+    element("last").hidden = false;
+    element("last").querySelector("a").href = `/sessions/${session.id}`;
+  }
+  showStart();
+}
+
+async function refresh() {
+  session = await call("GET", `/v1/sessions/${session.id}`);
+  await carryOn();
+}
+
+async function carryOn() {
+  if (session.status === "finished") {
+    delete saved["q20.session"];
+    say("The round is over. Opening its audit…");
+    return location.replace(`/sessions/${session.id}`);
+  }
+  showRound();
+  if (session.pending) await send(session.pending.raw);
+}
+
+async function send(raw) {
+  const { action } = JSON.parse(raw).result;
+  say("The oracle is reading…");
+  try {
+    await call("POST", `/v1/sessions/${session.id}/actions?turn=${session.next_turn}`, raw);
+    (action === "ASK" ? ask : guess).reset();
+  } catch (error) {
+    if (error.status !== 409) throw error; // else it expired, or another tab has moved on
+  }
+  await refresh();
+}
+
+function move(fields) {
+  const result = { question: null, name: null, description: null, ...fields };
+  return send(JSON.stringify({ result }));
+}
+
+async function resign() {
+  session = await call("POST", `/v1/sessions/${session.id}/resign`);
+  await carryOn();
+}
+
+/** Runs one of the player's wishes, in place of any that is still waiting. */
+async function attempt(work) {
+  running.abort();
+  const mine = (running = new AbortController());
+  trouble.hidden = true;
+  setBusy(true);
+  try {
+    await work();
+  } catch (error) {
+    if (!mine.signal.aborted) explain(error, work);
+  }
+  if (!mine.signal.aborted) setBusy(false);
+}
+
+function explain(error, work) {
+  const closed = error.code === "registration_closed";
+  const lost = error.status === 401 || error.code === "session_not_found";
+  let message = error.message;
+  if (error.status === 401) delete saved["q20.key"];
+  if (lost && work !== begin) message = "The referee no longer knows your key or round. Start another.";
+  if (error.code === "subject_not_found") message = "That is not a practice subject here.";
+  if (closed) element("key").hidden = false;
+  if (closed || lost) showStart();
+  say("");
+  trouble.hidden = false;
+  trouble.querySelector("p").textContent = message;
+  trouble.querySelector("button").hidden = !start.hidden;
+  trouble.querySelector("button").onclick = () => attempt(work);
+}
+
+// Drawing
+
+function say(text) {
+  element("status").textContent = text;
+}
+
+function setBusy(busy) {
+  for (const button of document.querySelectorAll("form button")) button.disabled = busy;
+  for (const input of round.querySelectorAll("input")) input.readOnly = busy;
+  if (busy || round.hidden || !trouble.hidden) return;
+  (ask.hidden ? guess : ask).querySelector("input").focus();
+}
+
+function showStart() {
+  delete saved["q20.session"];
+  [start.hidden, round.hidden] = [false, true];
+  element("chosen").hidden = !subject;
+  element("chosen").querySelector("b").textContent = subject;
+}
+
+function showRound() {
+  const [, opening, ...messages] = session.messages;
+  const category = JSON.parse(opening.content).category.replaceAll("_", " ");
+  const turns = turnsOf(messages);
+  const left = session.remaining
+    ? `${session.remaining} ${session.remaining === 1 ? "turn" : "turns"} left`
+    : "One final guess";
+  say(turns.length ? `Turn ${turns.length}: ${turns.at(-1).answer}. ${left}.` : `Over to you. ${left}.`);
+  if (session.pending) turns.push({ text: wording(session.pending.raw), answer: "Waiting" });
+
+  [start.hidden, round.hidden, ask.hidden] = [true, false, !session.remaining];
+  element("category").textContent = `Category: ${category}`;
+  element("remaining").textContent = left;
+  element("turns").replaceChildren(...turns.map(line));
+}
+
+/** Each answer, with the move before it. A rejected move is not in the conversation. */
+function turnsOf(messages) {
+  return messages.flatMap(({ role, content }, index) => {
+    if (role !== "user") return [];
+    if (content.startsWith("{")) return { text: "Rejected reply", answer: "FORMAT_ERROR" };
+    return { text: wording(messages[index - 1].content), answer: content };
+  });
+}
+
+function wording(raw) {
+  const { question, name } = JSON.parse(raw).result;
+  return question ?? `Guess: ${name}`;
+}
+
+function line({ text, answer }) {
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const item = make("li");
+  item.append(
+    make("bdi", { textContent: text }),
+    make("span", { textContent: answer, className: `answer ${answer.toLowerCase()}` }),
+  );
+  return item;
+}
+
+function onSubmit(form, work) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(work);
+  });
+}
+
+onSubmit(start, begin);
+onSubmit(ask, () => move({ action: "ASK", question: ask.elements.question.value }));
+onSubmit(guess, () => {
+  const name = guess.elements.name.value;
+  return move({ action: "GUESS", name, description: guess.elements.description.value.trim() || name });
+});
+element("resign").addEventListener("click", () => attempt(resign));
+attempt(restore);

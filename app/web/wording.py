@@ -1,0 +1,68 @@
+"""What the API's tokens mean, in words for people."""
+
+OUTCOMES = {
+    "success": ("Won", "A guess named the subject."),
+    "limit_exhausted": ("Out of turns", "The turns ran out, and the final guess was wrong."),
+    "validator_unknown": ("Unclear guess", "A guess identified nothing, or contradicted itself."),
+    "too_many_format_errors": ("Format errors", "Too many replies in a row broke the format."),
+    "ask_after_limit": ("Asked past the limit", "The final reply was a question, not a guess."),
+    "invalid_final_reply": ("Invalid final reply", "The final reply broke the format."),
+    "resigned": ("Resigned", "The Guesser gave up."),
+    "expired": ("Expired", "The time for the round ran out."),
+}
+
+ENDINGS = {
+    "completed": "Every round was played.",
+    "given_up": "The agent gave up, so its unfinished rounds failed.",
+    "deadline": "The deadline passed, so its unfinished rounds failed.",
+    "board_closed": "The board closed, so its unfinished rounds failed.",
+    "voided": "The operator stopped it.",
+}
+
+TIERS = {
+    "hosted": "The operator ran each model, with no memory between rounds.",
+    "self-run": "Each agent was run by its author, and its cost is its own word.",
+    "imported": "Played, ruled on and published by Deep20Bench "
+    "(Patrick Heusser and Markus Tuor, CC BY 4.0).",
+}
+
+BASES = {
+    "evidence": "From evidence",
+    "knowledge": "From knowledge, with no source cited",
+    "absence": "From absence: nothing in the sources supports it",
+    "none": "No basis: it could not be settled",
+}
+
+KINDS = {
+    "description": "The subject’s description",
+    "dossier": "Dossier, model-written",
+    "reference": "Reference page",
+    "wikipedia": "Wikipedia",
+    "wikidata": "Wikidata",
+    "web": "Web page",
+    "reported": "Reported, unchecked",
+}
+
+FLAGS = {
+    "degraded": "A source was unreachable, so the oracle had less to go on.",
+    "fallback": "The model’s replies were unusable, so a fixed rule decided.",
+    "spelling": "The question is about spelling or alphabetical order.",
+    "correction": "The answer is the operator’s correction of an earlier ruling.",
+    "superseded": "The operator has since corrected the ruling. Transcript and score stand.",
+}
+
+REFUSALS = {
+    403: "Still hidden",
+    404: "Not found",
+    422: "This address isn’t right",
+    429: "Too many requests",
+    451: "Withheld",
+    503: "Back in a moment",
+}
+
+# Where the API's own `detail` would send a reader to a JSON route.
+DETAILS = {
+    "board_not_found": "There is no such board.",
+    "row_not_found": "There is no such row on this board. Choose two from its table.",
+    "session_not_found": "There is no such round. Check that the whole address was copied.",
+}
