@@ -41,7 +41,8 @@ def _place(url: str) -> tuple[str, int | None, str]:
 def _parsed(typed: str, option: str, example: str) -> httpx.URL:
     try:
         url = httpx.URL(typed.strip())
-        usable = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 2**16
+        usable = url.scheme in ("http", "https") and 0 < (url.port or 1) < 2**16
+        usable = usable and bool(url.host) and "%" not in url.host  # httpx escapes what is illegal
     except (httpx.InvalidURL, UnicodeError):
         usable = False
     if not usable:

@@ -1,0 +1,130 @@
+"""Every example, the guide's commands and /llms.txt's, against a live server."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from app.cli.main import cli
+from subjects.bundled import bundled_subjects, edition_subjects
+from tests import fake_chat
+from tests.fake_chat import FakeChat, ask, guess, guesser
+from tests.guesser import commands
+from tests.referee import ok
+
+ROOT = Path(__file__).parents[1]
+GUIDE = (ROOT / "docs" / "write-an-agent.md").read_text("utf-8")
+PYTHON = (sys.executable, "-I", "-S")  # with nothing installed
+
+config = commands.config  # a fixture
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+AGENTS = [
+    pytest.param((*PYTHON, "examples/agent.py"), id="python"),
+    pytest.param(("node", "examples/agent.mjs"), id="javascript", marks=needs("node")),
+]
+
+
+@pytest.fixture
+def model():
+    """Wins any round, by naming each subject of its category; the board's first."""
+    subjects = (*edition_subjects("1.0"), *bundled_subjects())
+
+    def respond(request):
+        category = json.loads(request.messages[1]["content"])["category"]
+        names = dict.fromkeys(each.name for each in subjects if each.category == category)
+        return guesser(ask("Is it naïve?"), *map(guess, names))(request)
+
+    with FakeChat(respond) as server:
+        yield server
+
+
+def run(*command, exit_code=0, **env):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path} | env
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=300)
+    assert done.returncode == exit_code, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("example", AGENTS)
+def test_an_example_agent_wins_through_outages_and_a_format_error(api, chat, model, example):
+    model.script(fake_chat.outage(1), "not JSON")
+    chat.script(*[fake_chat.outage(1)] * 3)
+
+    output = run(*example, api.url, model.url, "tiny", Q20_GUESSER_API_KEY="sk-secret")
+
+    audit = ok(api.get(output.split()[-1]))
+    assert audit["outcome"] == "success"
+    assert [turn["reply"] for turn in audit["turns"]].count("FORMAT_ERROR") == 1
+    assert model.requests[-1].headers["authorization"] == "Bearer sk-secret"
+
+
+@pytest.mark.parametrize("example", AGENTS)
+def test_an_example_agent_passes_on_a_providers_complaint(api, model, example):
+    model.respond = fake_chat.error(404, "No such model.")
+
+    assert "No such model." in run(*example, api.url, model.url, "tiny", exit_code=1)
+
+
+def test_the_baseline_resumes_and_finishes_a_run_with_no_model(api, agent, chat):
+    started = agent.start_run("1.1")
+    chat.script(fake_chat.out_of_credit())
+    assert agent.deal(started, 1).send(ask("Is it big?")).status_code == 503
+
+    run(*PYTHON, "examples/baseline.py", api.url, "1.1", Q20_AGENT_KEY=agent.key)
+
+    (row,) = api.rows("1.1")
+    assert (row["latest_run"], row["success_rate"]) == (started["id"], 1)
+
+
+@needs("bash", "curl", "jq")
+def test_the_guides_commands_work_as_written(api, model):
+    blocks = re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)
+    script = "".join(block for block in blocks if not block.startswith("export "))
+    # So that a refusal fails the script, where a reader would see it.
+    strict = 'set -euo pipefail\ncurl() { command curl --fail-with-body "$@"; }\n'
+
+    output = run("bash", "-c", strict + script, Q20_URL=api.url, BASE_URL=model.url, MODEL="tiny")
+
+    for shown in ('"outcome": "success"', "invalid_json", "Practice  success", "You won!"):
+        assert shown in output
+    won = {row["agent"].split("-")[0]: row["success_rate"] for row in api.rows()}
+    assert won == {"my": 0, "baseline": 1, "tiny": 1}
+
+
+def test_the_guide_names_every_option_of_bench_and_play():
+    for command in ("bench", "play"):
+        for option in get_command(cli).commands[command].params:
+            assert any(name in GUIDE for name in option.opts + option.secondary_opts), option.name
+
+
+@needs("bash", "curl")
+def test_llms_txt_alone_is_enough_to_play(api):
+    text = api.get("/llms.txt").text
+    register, open_session, *moves, read_audit = re.findall(r"^ +(curl .*)", text, re.MULTILINE)
+
+    def send(command):
+        return json.loads(run("bash", "-c", f"{command} --silent --fail-with-body"))
+
+    key = send(register)["api_key"]
+    session_id = send(open_session.replace("KEY", key))["id"]
+
+    def filled(command):
+        return re.sub(r"\b(KEY|ID)\b", lambda m: key if m[0] == "KEY" else session_id, command)
+
+    assert [send(filled(move))["reply"] for move in moves] == ["YES", "NO"]
+    send(filled(f"curl -X POST {api.url}/v1/sessions/ID/resign -H 'Authorization: Bearer KEY'"))
+    assert len(send(filled(read_audit))["turns"]) == 2
+    assert not [each.name for each in bundled_subjects() if each.name in text]
