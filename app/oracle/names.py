@@ -12,6 +12,7 @@ from subjects.subject import Subject
 LETTERS_FOR_SLIPS = (4, 9)
 # In a shorter name, one wrong letter makes another name: Wario, Iraq, Manet.
 SHORTEST_NAME_WITH_SLIPS = 7
+LONG_NAME = 10
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff™®]")
 _PLAIN_LETTERS = str.maketrans(
@@ -106,6 +107,9 @@ def _misspelt(theirs: tuple[str, ...], ours: tuple[str, ...]) -> bool:
     one, other = _sound("".join(theirs)), _sound("".join(ours))
     if len("".join(ours)) < SHORTEST_NAME_WITH_SLIPS and sorted(one) != sorted(other):
         return False
+    # A long name is still itself with one slip in a short word: "Ludwig von Beethoven".
+    if len(other) >= LONG_NAME and OSA.distance("".join(theirs), "".join(ours)) == 1:
+        return not any(_NUMERAL.fullmatch(word) for word in {*theirs} ^ {*ours})
     # "A. Einstein"; but the last word is never an initial.
     given = zip(theirs[:-1], ours, strict=False)
     return alike(theirs[-1], ours[-1]) and all(a == b[0] or alike(a, b) for a, b in given)

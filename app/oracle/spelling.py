@@ -34,6 +34,9 @@ _ALWAYS = [
     r"vowel|consonant|syllab(?:le|ic)|anagram|palindrom|alliterat|homophone|phonem|phonetic",
     r"digraph|ascii|unicode|utf-?8|code ?point|regex|regular expression|soundex|substring|\bqwerty",
     r"wordle|hangman|crossword|monogram|acrostic|\bchars\b|\.(?:lower|upper)\(|\b[b-z]-word\b",
+    r"\b(?:a|the|his|her|its|their) (?:first|last|middle|same) initial\b|\brhyme (?:for|to)\b",
+    rf"\b(?:is it|it is) (?:an? |just |only )?{_COUNT} words?\b|\b{_POSITION} (?:sound|byte)\b",
+    rf"\b(?:an?|any) {_LETTER} (?:in it|at the|anywhere)|'-[a-z]+'|\b(?:sorted|ordered) by \w*name",
     r"\b(?:start|begin|end)\w* (?:just )?(?:like|the same way as) '",
     r"\b(?:mis)?spel(?:led|t)\b|\bspelling\b(?! bee)|\b(?:you|to|i|we|they) spell\b"
     r"|\bspell (?:it|the)",
@@ -64,9 +67,10 @@ _ALWAYS = [
     r"|silben?|voyelle|vokal\w*|consonne|alfabe\w+|dictionnaire|diccionario|dicionario|dizionario"
     r"|vocale|worterbuch|telefonbuch|reimt|rim[ae] (?:con|com|avec)|rime-t-il)\b",
     r"\b(?:empieza|comienza|termina|comeca|commence\S*|inizia|comincia|finisce|beginnt|endet|fangt"
-    rf"|begint|eindigt)\b{_NEAR}\b(?:con|com|por|par|per|mit|auf|met|en) (?:\w+ )?{_LETTER}",
+    rf"|begint|eindigt|acaba)\b{_NEAR}\b(?:con|com|por|par|per|mit|auf|met|en) (?:\w+ )?{_LETTER}",
     # Russian, Greek, Chinese, Japanese, Korean, Arabic, Hindi
     r"букв|алфавит|слог(?:а|ов)?\b|гласн|γραμμα\b|αλφαβητ|字母|拼写|拼音|音节|笔画|个字|文字|五十音"
+    r"|で始ま|で終わ|开头|结尾"
     r"|アルファベット|글자|알파벳|초성|حرف|حروف|अक्षर",
 ]
 _OF_A_NAME = [
@@ -108,10 +112,17 @@ _NAME_AS_FACT = re.compile(
     r"|\b(?:mean|deriv|origin|associat|synonym|refer|famous|known|recogni|remember|honou?r"
     r"|pseudonym|real|stage|brand|title|live[sd]? on|used|given to|inspired|c[ao]mes? from|unit)"
 )
+# So is any talk of letters, unless they are the posted kind.
+_LETTERS = re.compile(r"\bletters?\b")
+_POSTED = re.compile(
+    r"\b(?:wr[io]te|writing|sen[dt]|publish|sign|receiv|exchang|deliver|mail|post|envelope|known"
+    r"|famous|correspond|love|open|collect|carr[iy]|hold|stor|novel|cap\b|hat\b|wear|print)"
+    r"|man of letters|letters? (?:to|from)\b"
+)
 # A capital on its own, in any language; not "Charles V", "J. K.", "X-Men" or "vitamin C".
 _LONE_CAPITAL = re.compile(
     r"(?:^\w+|(?<![\w'])(?!vitamin|type|class|series|model|generation|in\b)[^\WA-Z]+) "
-    r"(?:[B-HJ-Z](?![\w'’&+#/-]|\. ?\w| [A-Z][a-z]| m[ai][jn]or)|A(?=[?,=]))"
+    r"(?:[B-HJ-Z](?![\w'’&+#/-]|\. ?\w| [A-Z][a-z]| ?=| m[ai][jn]or)|A(?=[?,]))"
 )
 _WORN_LETTER = re.compile(
     r"\b(?:(?:cap|hat|shirt|costume|logo|emblem) (?:\w+ )?(?:with|bearing|showing)|shaped like"
@@ -125,9 +136,14 @@ _KEY_WORDS = {
 
 def is_spelling_question(question: str) -> bool:
     question = _WORN_LETTER.sub("", question)
-    return bool(_LONE_CAPITAL.search(question)) or any(
-        _SPELLING.search(text) or (_THE_NAME.search(text) and not _NAME_AS_FACT.search(text))
-        for text in _readings(question)
+    return bool(_LONE_CAPITAL.search(question)) or any(map(_is_suspect, _readings(question)))
+
+
+def _is_suspect(text: str) -> bool:
+    return bool(
+        _SPELLING.search(text)
+        or (_THE_NAME.search(text) and not _NAME_AS_FACT.search(text))
+        or (_LETTERS.search(text) and not _POSTED.search(text))
     )
 
 

@@ -29,10 +29,11 @@ DATE = (
     rf"|(?:{_DAY} (?:of )?{_ANY_MONTH}|{_ANY_MONTH}(?: {_DAY})?),? {_YEAR}|{_YEAR})(?!\w|[,.]\d)"
 )
 _RANGE = re.compile(
-    rf"(?:{CIRCA})?({DATE})(?:(?: or | and |/| ?[-–] ?)(?:{CIRCA})?({DATE}|\d\d?\b))?", re.I
+    rf"(?:{CIRCA})?({DATE}|\d\d(?=/))(?:(?: or | and |/| ?- ?)(?:{CIRCA})?({DATE}|\d\d?\b))?",
+    re.I,
 )
 # One date, a rough one, or two candidates: "c. 1162", "1155 or 1162", "428/427 BC".
-ROUGH_DATE = rf"(?:{CIRCA})?{DATE}(?:(?: or |/)(?:{CIRCA})?(?:{DATE}|\d\d?\b))?"
+ROUGH_DATE = rf"(?:{CIRCA})?(?:\d\d/\d\d {ERA}|{DATE}(?:(?: or |/)(?:{CIRCA})?(?:{DATE}|\d\d?\b))?)"
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def read_date(text: str) -> Span | None:
 def read_rough_date(text: str) -> Span | None:
     """The days that a source's date may mean, with its doubt."""
     found = _RANGE.fullmatch(text)
-    if found is None:
+    if found is None or not text.isascii():  # the long s matches "s" when case is ignored
         return None
     one, other = found[1], found[2] or found[1]
     if other.isdigit() and len(other) < 3:  # "1154/5"

@@ -43,7 +43,7 @@ class Deed:
         """Word for word, but for a closing phrase: "founded a hospital (in Gabon)"."""
         rest = self.details[len(asked.details) :]
         same = (self.verb, self.details[: len(asked.details)]) == (asked.verb, asked.details)
-        return same and (not rest or not asked.details or rest[0] in _PREPOSITIONS)
+        return same and (not rest or rest[0] in _PREPOSITIONS)
 
 
 def read_deed(predicate: str) -> Deed:

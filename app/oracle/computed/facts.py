@@ -57,14 +57,14 @@ _FACT_SHEETS = ("description", "dossier", "wikidata")
 
 _VERB = "|".join(f"(?P<{event}>{verb})" for event, verb in VERBS.items())
 _STATEMENT = re.compile(
-    rf"(?:(?:was |were )?(?:{_VERB})\b ?"
-    r"|(?:(?P<alive>is (?:still )?(?:alive|living)(?: today)?|is a living person"
-    r"|has not died)"
-    r"|(?P<dead>is (?:dead|deceased|(?:not|no longer) (?:alive|living))))(?:\.| and ))",
+    rf"(?:was |were )?(?:{_VERB})\b ?"
+    r"|(?:(?P<alive>is (?:still )?(?:alive|living)(?: today)?|is a living person|has not died)"
+    r"|(?P<dead>is (?:dead|deceased|(?:not|no longer) (?:alive|living))))(?:\.| and )",
     re.I,
 )
 _WHEN = re.compile(
-    rf"(?:(?:^| )(?:on|in|during|between|(?={CIRCA}))|^) ?(?:the )?(?:year |(?:early|mid|late)[ -])?"
+    rf"(?:(?:^| )(?:on|in|during|between|(?={CIRCA}))|^) ?"
+    r"(?:the )?(?:year |(?:early|mid|late)[ -])?"
     rf"((?<=between ){DATE} and {DATE}|{ROUGH_DATE})"
     r"(?=[.,;:)\[]|$| (?:in|at|on|and|as|to|of|under|near|by|from|after|aged|with)\b| \()",
     re.I,
@@ -81,9 +81,11 @@ _LEAD = re.compile(
     re.M,
 )
 _LIFESPAN = re.compile(
-    rf"(?<![\w/])({ROUGH_DATE}|(?:{CIRCA})?\d\d?)(?:,[^\d;–—]{{1,60}}?)? ?[-–—] ?({ROUGH_DATE})",
+    rf"(?<![\w/])(?<! or )({ROUGH_DATE}|(?:{CIRCA})?\d\d?)(?:,[^\d;–—]{{1,60}}?)?"
+    rf" ?[-–—] ?({ROUGH_DATE})",
     re.I,
 )
+_NOT_A_LIFESPAN = re.compile(r"\b(?:r\.|fl\.|reign|floruit|active|died)")
 _BORN = re.compile(rf"\b(?:born|b\.)[^\d]{{1,80}}?({ROUGH_DATE})\s*$", re.I)
 _NOTES = re.compile(r"\[[^\[\]]{0,80}\]")
 
@@ -136,8 +138,7 @@ def _read(subject: Subject, document: Document) -> tuple[Fact, ...]:
     if document.kind in _FACT_SHEETS:
         readers = (_lead, _sentences, _deeds)
         return tuple(fact for reader in readers for fact in reader(subject, document))
-    titled = fallback_verdict(subject, re.split(r" \(| [-–|] ", document.title)[0])
-    if not titled and document.kind != "reference":
+    if not _is_titled(subject, document) and document.kind != "reference":
         return ()
     # An article tells of its subject first, and later of relatives and namesakes.
     first: dict[Event, Fact] = {}
@@ -148,6 +149,10 @@ def _read(subject: Subject, document: Document) -> tuple[Fact, ...]:
     return (*first.values(), *_deeds(subject, document))
 
 
+def _is_titled(subject: Subject, document: Document) -> bool:
+    return fallback_verdict(subject, re.split(r" \(| [-–|] ", document.title)[0])
+
+
 def _dated(event: Event, text: str, passage: Passage) -> Iterator[Fact]:
     if days := read_rough_date(text):
         yield Fact(event, days, text, passage)
@@ -156,10 +161,12 @@ def _dated(event: Event, text: str, passage: Passage) -> Iterator[Fact]:
 def _lead(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "X (14 March 1879 - 18 April 1955) was" and "X (born 1947) is"."""
     names = [set(words(name)) for name in names_of(subject)]
+    surname = words(subject.name)[-1:]
     for lead in _LEAD.finditer(document.text[:TOP_OF_ARTICLE]):
         called = words(lead["name"])
         named = any(name <= {*called, *words(lead["aside"])} for name in names)
-        if not named and called[-1:] != words(subject.name)[-1:]:
+        # The article on Bill Clinton opens with "William Jefferson Clinton".
+        if not named and not (_is_titled(subject, document) and called[-1:] == surname):
             continue
         if re.search(r"['’]s |\b(?:is|was|by|son|daughter|wife|father|mother)\b", lead["name"]):
             continue
@@ -171,7 +178,7 @@ def _lead(subject: Subject, document: Document) -> Iterator[Fact]:
             return
         # A war and a state have such a bracket too, and so has a reign.
         life = _LIFESPAN.search(bracket) if is_real_person(subject) else None
-        if life and not re.search(r"\b(?:r\.|fl\.|reign|floruit|active)", bracket[: life.start()]):
+        if life and not _NOT_A_LIFESPAN.search(bracket):
             yield from _dated("born", with_era_of(life[1], life[2]), passage)
             yield from _dated("died", life[2], passage)
             return
@@ -181,7 +188,7 @@ def _infobox(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "Born: 14 March 1879", at the top of the article or under the subject's name."""
     text = document.text
     opening = set(words(f"{document.title} {text[:300]}"))
-    on_subject = fallback_verdict(subject, document.title) or any(
+    on_subject = _is_titled(subject, document) or any(
         set(words(name)) <= opening for name in names_of(subject)
     )
     for event, label in _LABELS.items():

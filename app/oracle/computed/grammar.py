@@ -75,6 +75,8 @@ _PLACE = r"(?:in|at|on|near) [a-z' .-]+"
 _DEED = r"(?:reign|rule|govern|serve|lead|fight|work|compete|perform|hold office|live)"
 # After these words a date may belong to something other than the deed.
 _ANOTHER_MATTER = re.compile(r"\b(?:or|that|which|who\w*|about|on|set|from|like|\w+(?:ed|ing))\b")
+# "Was he defeated" is no deed of his.
+_ACTIVE_DEED = re.compile(r"(?:awarded |(?!\w+ed\b|built|made|left))[a-z][a-z' -]+")
 _ERA = r"(?:in|during|from) (?:the )?[a-z -]*(?:times|era|period|ages?|antiquity|renaissance)"
 _GLOSS = re.compile(r"(.+?) \((?:i\.e\.,? |that is,? |meaning |roughly |approximately )?(.+)\)")
 
@@ -194,7 +196,7 @@ def _shape(asked: str, periods: list[Period]) -> Shape | None:
     in_life = re.fullmatch(rf"(?:{_DEED}|active|an? {_OFFICE})((?: [a-z-]+)*)", asked)
     if in_life and _simple(in_life[1]):
         return lambda period: checks.first_of([_necessary(checks.lived)(period), did(period)])
-    return did if asked else None
+    return did if _ACTIVE_DEED.fullmatch(asked) and not re.search(" (?:or|and) ", asked) else None
 
 
 def _simple(words: str) -> bool:

@@ -28,9 +28,11 @@ _EMPTY = re.compile(
     r"|object|entity|item|individual|subject|target|answer|solution|guess\w*|final|hidden|secret"
     r"|mystery|correct|right|think\w*|mind|fit\w*|match\w*|descri\w+|clues?|question|above|name[ds]?"
     r"|unknown|none|null|nothing|nobody|idea|sure|placeholder|test|maybe|probably|just|same|see"
+    r"|yet|still"
 )
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _AFTER_HEAD = re.compile(
-    r"[,;:(]|\.(?:\s|$)(?<![A-Z]\.\s)|\s(?:of|in|on|at|by|for|from|to|with|about|above|who\w*|which"
+    r"[;:(]|\.(?:\s|$)(?<![A-Z]\.\s)|\s(?:of|in|on|at|by|for|from|to|with|about|above|who\w*|which"
     r"|that|known|made|used|spun|built|born|set|starring|featuring|named|based|created)\b"
 )
 # These tell what the guess does, not what it is, and so tell of no namesake.
@@ -52,12 +54,13 @@ def content(text: str) -> set[str]:
     """The words that tell one subject from another, cut so that most inflections agree."""
     found = words(re.sub(r"['’]s\b", "", text))
     telling = (word for word in found if not _EMPTY.fullmatch(word))
-    return {word.removesuffix("s")[:6] for word in telling if len(word) > 2 or not word.isascii()}
+    return {_ENDING.sub("", word)[:6] for word in telling if len(word) > 2 or not word.isascii()}
 
 
 def head(text: str) -> set[str]:
-    """The noun that says what is described ("cat" in "A fat cat from a strip"), if it tells."""
-    return content("".join(_first_phrase(text).split()[-1:]))
+    """What may say what is described: "fat" and "cat" in "A fat, lazy cat from a strip"."""
+    pieces = _first_phrase(text).split(",")
+    return content(" ".join(word for piece in pieces for word in piece.split()[-1:]))
 
 
 def _first_phrase(text: str) -> str:
@@ -84,7 +87,7 @@ def shared_words(subject: Subject, description: str) -> int:
 def plainly_fits(subject: Subject, description: str) -> bool:
     """Whether the words alone show that this describes the subject."""
     return (
-        head(description) <= known_words(subject)
+        (head(description) <= content(subject.name) or _is_same_sort(subject, description))
         and shared_words(subject, description) >= TELLING_WORDS
         and not is_of_relative(subject, description)
     )
@@ -107,6 +110,8 @@ def is_of_namesake(models: Models, subject: Subject, description: str) -> bool:
     said = told(subject, description)
     if said <= known_words(subject) or plainly_fits(subject, description):
         return False
+    if is_someone(subject) and _is_same_sort(subject, description):
+        return False  # a physician of the same name, and another country, is a slip of memory
     ours, theirs = _predicate(subject, subject.description), _predicate(subject, description)
     shared = shared_words(subject, description)
     if defines and _lifeless(models, ours) < UNLIKELY and _lifeless(models, theirs) > LIKELY:
@@ -133,8 +138,12 @@ def is_out_of_scope(models: Models, subject: Subject, guess: str) -> bool:
     return _contradiction(models, guess, f"This is {place[1]}.") > SURE_CONTRADICTION
 
 
+def _is_same_sort(subject: Subject, description: str) -> bool:
+    return bool((head(description) - content(subject.name)) & known_words(subject))
+
+
 def _is_other_sort(subject: Subject, description: str) -> bool:
-    phrase = _first_phrase(description).lower().split()
+    phrase = _first_phrase(description).lower().partition(",")[0].split()
     if not phrase or {"a", "an", "the", "his", "her"} & set(phrase[1:]):  # "Directed a film"
         return False
     if is_someone(subject):

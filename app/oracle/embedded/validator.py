@@ -17,6 +17,7 @@ from subjects.subject import Subject
 # Names whose vectors are less alike than this are not even tried as synonyms.
 RELATED_NAMES = 0.45
 SURE_ENTAILMENT = 0.9
+PROBABLE_ENTAILMENT = 0.5
 MOST_NAMES = 4  # that one guess may give for the subject, as in "Mario / Jumpman"
 
 _ALTERNATIVES = re.compile(r"[/|;&+\n]|\b(?:or|and|vs|versus)\b", re.I)
@@ -122,11 +123,11 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
         return False
     known = known if likeness > Likeness.SHORTER else subject.name
     it, claim = f"This is {_indefinite(name)}.", f"This is {_indefinite(known)}."
-    if models.infer([(f"{it} {description}", claim)])[0].entailment < SURE_ENTAILMENT:
-        return False
     # The description may narrow a broad name, but never stand in for another.
     narrowed = same_head and namesakes.shared_words(subject, description) >= TELLING_WORDS
-    if not narrowed and models.infer([(it, claim)])[0].entailment < SURE_ENTAILMENT:
+    needed = PROBABLE_ENTAILMENT if narrowed else SURE_ENTAILMENT
+    premises = [f"{it} {description}"] if narrowed else [f"{it} {description}", it]
+    if any(models.infer([(premise, claim)])[0].entailment < needed for premise in premises):
         return False
     return not (
         namesakes.is_out_of_scope(models, subject, f"{it} {description}")

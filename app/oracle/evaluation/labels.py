@@ -102,7 +102,7 @@ def _row(line: int, fields: dict[str, Any], by_name: dict[str, Subject]) -> Row:
         name="" if asks else _string(fields, "name"),
         description="" if asks else _string(fields, "description"),
         accepted=_accepted(fields),
-        kind=_string(fields, "kind") if fields.get("kind") else None,
+        kind=_string(fields, "kind").casefold() if fields.get("kind") else None,
         fields=fields,
     )
 
