@@ -9,6 +9,7 @@ from fastapi import FastAPI
 
 from app.api.application import create_api
 from app.clock import Clock, system_clock
+from app.mcp.door import McpDoor
 from app.oracle.chat.backend import ChatBackend, max_cost
 from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Pipeline
@@ -22,6 +23,7 @@ from app.settings import Settings, SettingsError
 from app.store import queries
 from app.store.database import Database, StoreError
 from app.store.schema import migrate
+from app.web.site import add_site
 from retrieval.retriever import Retriever
 from retrieval.shelf import MemoryShelf
 from subjects.bundled import bundled_subjects
@@ -71,6 +73,8 @@ def create_app(
         registration_open=settings.registration == "open",
     )
 
+    mcp = McpDoor(referee)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as closing:  # unwinds from the bottom up
@@ -79,9 +83,13 @@ def create_app(
             closing.push_async_callback(oracle.aclose)
             closing.push_async_callback(referee.drain)
             closing.callback(asyncio.create_task(referee.keep_house()).cancel)
+            await closing.enter_async_context(mcp.running())
             yield
 
-    return create_api(referee, lifespan, settings.trusted_proxies)
+    app = create_api(referee, lifespan, settings.trusted_proxies)
+    add_site(app, referee)
+    mcp.add_to(app)
+    return app
 
 
 def open_database(settings: Settings, clock: Clock = system_clock) -> Database:

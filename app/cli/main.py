@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import database, evaluate, serve, subjects, verify
+from app.cli import admin, bench, database, doctor, evaluate, play, serve, subjects, verify
 
 cli = typer.Typer(
     help="A referee for Twenty Questions, with answers that can be audited.",
@@ -11,10 +11,14 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command()(serve.serve)
+cli.command()(bench.bench)
+cli.command()(play.play)
+cli.command()(doctor.doctor)
 cli.command("eval")(evaluate.evaluate)
 cli.command()(verify.verify)
 cli.command("import")(database.import_runs)
 cli.command()(database.backup)
+cli.add_typer(admin.commands, name="admin")
 cli.add_typer(database.commands, name="db")
 cli.add_typer(subjects.commands, name="subjects")
 
