@@ -5,46 +5,56 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
-from app.oracle.embedded.models import READER, Models
+from app.oracle.embedded import answering, reading
+from app.oracle.embedded.models import ARBITER, READER, RELEASES, Models
+from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
-from retrieval.ranking import rank
 from subjects.subject import Subject
+
+METHOD = "1"  # raise it with any change that alters rulings, so that stored ones are not reused
+ORACLE_MODEL = f"{READER.repository} + {ARBITER.repository}"
+
+T = TypeVar("T")
 
 
 class EmbeddedBackend:
     def __init__(self, models: Models) -> None:
         self._models = models
+        # One thread: a single inference already uses every core.
         self._worker = ThreadPoolExecutor(1, "embedded-model")
-        self.models = {"oracle": READER.repository, "validator": READER.repository}
-        self.prompts = {"method": "0"}
+        self.models = {"oracle": ORACLE_MODEL, "validator": READER.repository}
+        self.prompts = {
+            "method": METHOD,
+            "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
+            "arbiter": reading.ARBITER_PROMPT,
+            "weights": f"{reading.READER_ALONE} {reading.WITH_ARBITER}",
+            "thresholds": f"sure={reading.SURE} doubt={answering.DOUBT} toss={answering.TOSS_UP}",
+        }
 
     async def rule(self, case: Case) -> Ruling:
         started = time.monotonic()
-        ruling = await self._run(lambda: self._read(case))
-        spent = round((time.monotonic() - started) * 1000)
+        ruling = await self._run(lambda: answering.from_own_pages(self._models, case))
+        if ruling.basis in ("absence", "none") and (found := await case.search()):
+            second = await self._run(lambda: answering.from_found_pages(self._models, case, found))
+            ruling = second or ruling
         opinion = Opinion(
-            "oracle", READER.repository, ruling.answer, cost_usd=0.0, duration_ms=spent
+            "oracle",
+            ORACLE_MODEL,
+            ruling.answer,
+            ruling.rationale,
+            cost_usd=0.0,
+            duration_ms=round((time.monotonic() - started) * 1000),
         )
         return replace(ruling, opinions=(opinion,))
 
     async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
-        from app.oracle.embedded.validator import judge_guess
-
         return await self._run(lambda: judge_guess(self._models, subject, name, description))
 
     async def aclose(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
-    async def _run(self, work: Callable[[], Ruling]) -> Ruling:
+    async def _run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
-
-    def _read(self, case: Case) -> Ruling:
-        passages = tuple(rank(case.question, case.documents, 3, self._models.encoder))
-        premise = " ".join([case.subject.description, *(passage.text for passage in passages)])
-        (inference,) = self._models.infer([(premise, case.question)])
-        if inference.neutral > 0.5:
-            return Ruling("NO", "Nothing supports the claim.", "absence", uncited=passages)
-        answer = "YES" if inference.entailment > inference.contradiction else "NO"
-        return Ruling(answer, "The passages settle it.", "evidence", passages)

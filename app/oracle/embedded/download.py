@@ -24,7 +24,7 @@ class Release:
 
     repository: str
     revision: str
-    files: tuple[str, ...]
+    weights: str  # the one file that is needed besides the tokenizer
     prepare: Callable[[Path, Path], None]  # from the folder of those files, into another
 
     def folder(self, cache_dir: Path) -> Path:
@@ -46,7 +46,7 @@ def install(release: Release, cache_dir: Path) -> Path:
     except OSError as error:
         raise ModelError(
             f"cannot store the embedded model in {cache_dir} ({error.strerror or error}): "
-            "set Q20_CACHE_DIR to a writable folder with 2 GB free"
+            "set Q20_CACHE_DIR to a writable folder with 5 GB free"
         ) from error
     return folder
 
@@ -75,7 +75,7 @@ def _fetch(release: Release, target: Path) -> None:
         reply = httpx.head(url, timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS))
         if reply.is_server_error:
             raise ConnectionError(f"HTTP {reply.status_code}")
-        for name in (TOKENIZER, *release.files):
+        for name in (TOKENIZER, release.weights):
             hf_hub_download(release.repository, name, revision=release.revision, local_dir=target)
     except Exception as error:  # the hub's errors share no base class
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,144 @@
+"""Turns a question into plain statements that an inference model can test."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from app.oracle.embedded.alternatives import ARTICLE, AUXILIARY, PREPOSITION, SUBJECT, alternatives
+from retrieval.ranking import terms
+
+MAX_QUESTION_LENGTH = 400  # code points; the models read about as much
+
+_NOUN = (
+    r"(?:person|individual|character|figure|subject|thing|object|item|entity|being|creature|man"
+    r"|woman|hero|animal|place|answer|target|concept)"
+)
+_KIND = r"(?:hidden|secret|mystery|fictional|mythological|mythical|historical|video[ -]game)"
+_THINKING = r"(?: (?:that )?(?:you are|you're|i am|i'm) thinking (?:of|about)| in question)?"
+_NAMED = rf"(?:the|this|that|your) (?:{_KIND} )?{_NOUN}(?![\w-])(?! of\b){_THINKING}"
+_POINTED = (
+    rf"this (?!(?:{ARTICLE}|{PREPOSITION}|something|someone|one|\w+ly|\w+ed|made|known)\b)"
+    rf"(?:[\w-]+ (?:{_NOUN}|part)(?![\w-])|[\w-]+(?='s| \w))"
+)
+_SUBJECT = re.compile(rf"(?:{_NAMED}|{_POINTED}|(?:he|she|it|they|this|that|you)\b)", re.I)
+_OWNER = re.compile(r"(?:his|her|its|their)\b", re.I)
+_MENTION = re.compile(rf"\b{_NAMED}", re.I)
+
+_OPENING = re.compile(rf"(?:^|[.?!:;,] )\W*(?=(?:{AUXILIARY})(?:n't)? )", re.I)
+_INVERTED = re.compile(rf"({AUXILIARY})(?:n't)? (.*)", re.I)
+_FRAME = re.compile(
+    r"^.*?\b(?:(?:is it|would it be) (?:true|correct|fair to say|the case) that|would you say"
+    r"(?: that)?|(?:tell me|know|wonder) (?:if|whether)) ",
+    re.I,
+)
+_BRACKETED_OR = re.compile(r"\((or [^()]*)\)")
+_BRACKETS = re.compile(r" ?(?:\([^()]*\)|\[[^\[\]]*\]|—[^—]*—)")
+_TAIL = re.compile(
+    r"(?:,? (?:rather than|as opposed to|instead of|such as|for example|for instance|e\.g\.|i\.e\.)"
+    r"|(?:, | ?—)(?:and |but )?(?:like|not|meaning|including|that is|especially|whether|even if)\b"
+    r"| or not$|, (?:right|correct|yes or no)$|, \w+n't \w+$).*",
+    re.I,
+)
+_NEGATION = re.compile(
+    rf"(?<={SUBJECT} )({AUXILIARY})(?: not| never|n't)(?: ever)? (?!only|just)"
+    rf"|(?<={SUBJECT} )(is|was) (?:non-?(?=\w{{4,}}$)|(?:something|someone|anything) other than )"
+)
+_PREDICATE = re.compile(
+    rf"(?<!\bthe)(?<!\bof)(?<!\bin)(?<!'s)(?<!\bfirst)(?<!{SUBJECT}) "
+    r"(?=(?:an?|the|to|[a-z]+ly|[a-z]{3,}ed|made|known|set|written|born|still)\b)"
+)
+_DOES = re.compile(rf"(?<={SUBJECT} )does ((?:\w+ly |ever |often |also |still )?)(\w+)")
+_FILLER = frozenset(
+    terms(
+        "primarily mainly best typically originally known famous associated originate used work"
+        " field career role contributions achievements major significant person character figure"
+        " main primary"
+    )
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a question asserts, without its asides. It holds if any of its statements does."""
+
+    statements: tuple[str, ...]  # the whole, then each side of an "or"
+    question: str  # asks whether the claim holds, naming the subject
+    negated: bool  # the Guesser asked whether it is false
+
+
+def claim_of(question: str, name: str) -> Claim:
+    asked = _asking_sentence(question)
+    core = _BRACKETS.sub("", _BRACKETED_OR.sub(r"\1", asked)).strip() or asked
+    sentence = _declare(_TAIL.sub("", core).strip(" ,"))
+    sentence, negated = _NEGATION.subn(lambda found: f"{found[1] or found[2]} ", sentence, count=1)
+    statements = dict.fromkeys(
+        _DOES.sub(_conjugate, s) for s in (sentence, *alternatives(sentence))
+    )
+    # The arbiter copes with asides, and gains from them.
+    inverted = _INVERTED.fullmatch(asked)
+    if inverted and not negated:
+        asked = f"{inverted[1]} {_refer(inverted[2])}"
+    else:
+        asked = f"Is it true that {sentence}"
+    return Claim(
+        tuple(_capitalised(each.replace(SUBJECT, name)) + "." for each in statements),
+        _capitalised(asked.replace(SUBJECT, name)) + "?",
+        bool(negated),
+    )
+
+
+def predicate(statement: str, name: str) -> str:
+    """The statement without the subject's name, which every passage shares."""
+    return re.sub(rf"(?<!\w){re.escape(name)}(?:'s)?(?!\w)", "", statement, flags=re.I).strip()
+
+
+def key_terms(text: str) -> set[str]:
+    """The stems that say what a text is about."""
+    return set(terms(text)) - _FILLER
+
+
+def _asking_sentence(question: str) -> str:
+    text = unicodedata.normalize("NFKC", question).replace("’", "'").replace(SUBJECT, " ")
+    text = _FRAME.sub("", " ".join(text.split()))
+    if opening := _OPENING.search(text):
+        text = text[opening.end() :]
+    return text.partition("?")[0][:MAX_QUESTION_LENGTH].strip(" .!")
+
+
+def _declare(question: str) -> str:
+    """From "Was she born in Peru" to "<subject> was born in Peru"."""
+    inverted = _INVERTED.fullmatch(question)
+    if not inverted:
+        stated = _refer(question)
+        return stated if SUBJECT in stated else f"{SUBJECT} is {stated[:1].lower()}{stated[1:]}"
+    verb, rest = inverted[1].lower(), _refer(inverted[2])
+    if rest.startswith((f"{SUBJECT} ", f"{SUBJECT},")):
+        verb = {"are": "is", "were": "was", "do": "does", "have": "has"}.get(verb, verb)
+        return f"{SUBJECT} {verb}{rest[1:]}"
+    if verb in ("do", "does", "did"):
+        return rest
+    # Where a longer noun phrase ends can only be guessed; the model forgives a misplaced verb.
+    predicate = _PREDICATE.search(rest)
+    at = predicate.start() if predicate else max(rest.rfind(" "), 0)
+    return f"{rest[:at]} {verb} {rest[at:].lstrip()}".lstrip()
+
+
+def _refer(text: str) -> str:
+    """Marks the words that stand for the subject."""
+    if found := _OWNER.match(text):
+        text = f"{SUBJECT}'s{text[found.end() :]}"
+    elif found := _SUBJECT.match(text):
+        text = SUBJECT + text[found.end() :]
+    return _MENTION.sub(SUBJECT, text)
+
+
+def _conjugate(found: re.Match[str]) -> str:
+    """From "does fly" to "flies", which the reader takes better."""
+    adverb, verb = found.groups()
+    if verb == "have":
+        return f"{adverb}has"
+    return adverb + re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"([sxzo]|[cs]h)$", r"\1e", verb)) + "s"
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
