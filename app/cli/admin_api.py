@@ -62,8 +62,7 @@ class AdminApi:
         # Ids first: an agent could name itself after another's.
         if AGENT_ID.fullmatch(name_or_id):
             return name_or_id
-        # The API takes a blank name for no filter, and would list everyone.
-        found = list(self.items("/v1/agents", name=name_or_id)) if name_or_id.strip() else []
+        found = list(self.items("/v1/agents", name=name_or_id))
         if not found:
             fail(f"there is no agent named {name_or_id!r}: q20 admin agents lists them")
         return str(found[0]["id"])

@@ -19,7 +19,7 @@ from app.llm.errors import ChatError
 from app.oracle.chat.backend import check_endpoint
 from app.oracle.chat.model import capped
 from app.oracle.embedded.models import READER, ModelError, load_models
-from app.settings import Settings, SettingsError, load_settings
+from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
 from retrieval.config import RetrievalConfig
@@ -73,6 +73,7 @@ async def examine() -> AsyncIterator[Finding]:
 
 def _risks(settings: Settings) -> Iterator[str]:
     known = [name.upper() for name in Settings.model_fields]
+    known += [f"LLM_{name.upper()}" for name in ModelSettings.model_fields]
     for given in (name[4:].upper() for name in os.environ if name.upper().startswith("Q20_")):
         # A model's own settings, such as Q20_LLM_MODEL, are checked when they are loaded.
         if not any(given == name or given.startswith(f"{name}_") for name in known):
