@@ -73,7 +73,7 @@ def is_web_url(url: str | None) -> bool:
 
 
 def is_embedded(models: Mapping[str, str]) -> bool:
-    return models.get("oracle") == READER.repository
+    return any(READER.repository in name for name in models.values())
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

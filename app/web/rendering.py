@@ -24,7 +24,6 @@ _templates = Environment(
     finalize=filters.visible,
     undefined=StrictUndefined,
     trim_blocks=True,
-    lstrip_blocks=True,
     auto_reload=False,
 )
 _templates.filters.update(filters.FILTERS)

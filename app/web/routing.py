@@ -19,8 +19,8 @@ log = logging.getLogger("q20")
 
 class _PageRoute(APIRoute):
     def __init__(self, *args: Any, **options: Any) -> None:
-        # Link previews and uptime monitors ask with HEAD.
-        super().__init__(*args, **options | {"methods": ["GET", "HEAD"]})
+        options["methods"] = ["GET", "HEAD"]  # link previews and uptime monitors ask with HEAD
+        super().__init__(*args, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()

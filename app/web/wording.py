@@ -46,7 +46,7 @@ KINDS = {
 FLAGS = {
     "degraded": "A source was unreachable, so the oracle had less to go on.",
     "fallback": "The model’s replies were unusable, so a fixed rule decided.",
-    "spelling": "The question is about spelling or alphabetical order.",
+    "spelling": "A question is about spelling or alphabetical order.",
     "correction": "The answer is the operator’s correction of an earlier ruling.",
     "superseded": "The operator has since corrected the ruling. Transcript and score stand.",
 }

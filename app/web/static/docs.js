@@ -1,7 +1,7 @@
 SwaggerUIBundle({
   url: "/openapi.json",
   dom_id: "#swagger",
-  deepLinking: true,
+  tagsSorter: (a, b) => (a === "Operator") - (b === "Operator"),
   tryItOutEnabled: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null, // its default is another host

@@ -79,11 +79,13 @@ async function carryOn() {
 }
 
 async function send(raw) {
-  const { action } = JSON.parse(raw).result;
+  const { question, name } = JSON.parse(raw).result;
   say("The oracle is reading…");
   try {
     await call("POST", `/v1/sessions/${session.id}/actions?turn=${session.next_turn}`, raw);
-    (action === "ASK" ? ask : guess).reset();
+    // A pending turn goes first, and must not wipe what has been typed since.
+    if (ask.elements.question.value === question) ask.reset();
+    if (guess.elements.name.value === name) guess.reset();
   } catch (error) {
     if (error.status !== 409) throw error; // else it expired, or another tab has moved on
   }
@@ -115,14 +117,13 @@ async function attempt(work) {
 }
 
 function explain(error, work) {
-  const closed = error.code === "registration_closed";
   const lost = error.status === 401 || error.code === "session_not_found";
   let message = error.message;
   if (error.status === 401) delete saved["q20.key"];
   if (lost && work !== begin) message = "The referee no longer knows your key or round. Start another.";
   if (error.code === "subject_not_found") message = "That is not a practice subject here.";
-  if (closed) element("key").hidden = false;
-  if (closed || lost) showStart();
+  if (error.code === "registration_closed") element("key").hidden = false;
+  if (error.status === 403 || lost) showStart();
   say("");
   trouble.hidden = false;
   trouble.querySelector("p").textContent = message;

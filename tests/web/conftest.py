@@ -1,0 +1,49 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+NO_BACKGROUND_CONNECTIONS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PATIENCE_MS = 60_000
+
+
+# Not for the session: while Playwright runs, it owns the thread's event loop.
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs Chromium on PATH (on Debian: apt-get install chromium)")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(
+            executable_path=program, args=NO_BACKGROUND_CONNECTIONS
+        )
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def refusals():
+    """The statuses that a test provokes on purpose. Chromium logs each as a console error."""
+    return []
+
+
+@pytest.fixture
+def page(browser, refusals):
+    """Fails the test on a console error, such as a breach of the Content-Security-Policy."""
+    errors = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert not [e for e in errors if not any(f"status of {status}" in e for status in refusals)]
