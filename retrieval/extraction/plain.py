@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 
-from retrieval.extraction.lines import FACTS_HEADING, MAX_HEADING_CHARS, fact, is_back_matter
+from retrieval.extraction.lines import FACTS_HEADING, MAX_HEADING_CHARS, fact, is_back_matter, tidy
 
 WRAP_WIDTHS = range(55, 121)
 MIN_PARAGRAPH_CHARS = 120
@@ -49,7 +49,7 @@ def _lead(lines: list[str]) -> int:
     """Where the prose starts, if the cells of an infobox stand before it."""
     for number, line in enumerate(lines[:MAX_INFOBOX_LINES]):
         if _is_prose(line):
-            cells = sum(not before.endswith(_SENTENCE_END) for before in lines[:number])
+            cells = sum(not _ends_a_sentence(before) for before in lines[:number])
             return number if cells > max(2, number // 2) else 0
     return 0
 
@@ -62,8 +62,12 @@ def _is_short(line: str) -> bool:
     return len(line) <= MAX_HEADING_CHARS and not line.endswith(_SENTENCE_END)
 
 
+def _ends_a_sentence(line: str) -> bool:
+    return tidy(line).endswith(_SENTENCE_END)  # a footnote mark may follow the full stop
+
+
 def _is_prose(line: str) -> bool:
-    long = len(line) >= MIN_PARAGRAPH_CHARS and line.endswith(_SENTENCE_END)
+    long = len(line) >= MIN_PARAGRAPH_CHARS and _ends_a_sentence(line)
     return long and not (_ITEM.match(line) or _CITATION.search(line))
 
 
