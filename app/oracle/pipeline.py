@@ -12,6 +12,8 @@ from app.oracle.rulings import Ruling
 from retrieval.documents import Document, Research
 from subjects.subject import Subject
 
+METHOD = "version 1"  # part of the oracle id: raise it when these steps would rule differently
+
 
 @dataclass(frozen=True)
 class Case:
@@ -46,7 +48,7 @@ class Pipeline:
         self._research = research
         self._clock = clock
         self.models = backend.models
-        self.prompts = backend.prompts
+        self.prompts = {**backend.prompts, "screening and dates": METHOD}
         self.judge = backend.judge
         self.aclose = backend.aclose
 

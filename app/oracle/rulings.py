@@ -10,6 +10,8 @@ from subjects.subject import Subject
 Basis = Literal["evidence", "knowledge", "absence", "none"]
 Role = Literal["oracle", "reviewer", "judge", "validator"]
 
+MAX_EXCERPTS = 3
+
 
 @dataclass(frozen=True)
 class Opinion:

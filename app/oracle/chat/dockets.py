@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from app.oracle.chat.forms import as_data
 from app.oracle.pipeline import Case
+from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Document, Passage
 from retrieval.ranking import rank
 from subjects.subject import Subject
@@ -20,7 +21,6 @@ MAX_PASSAGE_BYTES = 500
 MAX_NAME_BYTES = 200
 MAX_TITLE_BYTES = 60
 MAX_ALIASES_BYTES = 600
-MAX_EXCERPTS = 3
 
 
 @dataclass(frozen=True)

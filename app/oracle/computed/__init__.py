@@ -9,11 +9,9 @@ from datetime import date
 from app.oracle.computed.dates import day_number
 from app.oracle.computed.facts import read_facts
 from app.oracle.computed.grammar import read_question
-from app.oracle.rulings import Ruling
+from app.oracle.rulings import MAX_EXCERPTS, Ruling
 from retrieval.documents import Document
 from subjects.subject import Subject
-
-MOST_EXCERPTS = 3
 
 
 def compute(
@@ -25,6 +23,6 @@ def compute(
     finding = check and check(read_facts(subject, documents), now)
     if not finding:
         return None
-    excerpts = tuple(dict.fromkeys(fact.passage for fact in finding.facts))[:MOST_EXCERPTS]
+    excerpts = tuple(dict.fromkeys(fact.passage for fact in finding.facts))[:MAX_EXCERPTS]
     answer = "YES" if finding.holds else "NO"
     return Ruling(answer, f"Computed. {finding.reason}", basis="evidence", excerpts=excerpts)
