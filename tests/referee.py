@@ -55,7 +55,7 @@ def serving(settings, **parts):
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     try:
         with connect(url) as visitor:
-            visitor.settings = settings
+            visitor.settings, visitor.app = settings, app
             yield visitor
     finally:
         server.should_exit = True

@@ -1,0 +1,116 @@
+import copy
+import json
+import re
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli.main import cli
+from app.game import receipts
+from app.game.verify import Unverified, verify
+
+
+@pytest.fixture
+def game(agent):
+    game = agent.practise()
+    game.kept = game.ask("Is he a naïve plumber?")["receipt"]
+    game.send(b"\xff prose")
+    game.guess("Luigi")
+    game.guess("Mario")
+    return game
+
+
+def run(*arguments):
+    result = CliRunner().invoke(cli, ["verify", *map(str, arguments)])
+    assert len(result.output.splitlines()) == 1, result.output
+    return result.exit_code, result.output
+
+
+def test_a_file_an_audits_url_and_a_pages_url_all_verify(api, game, tmp_path):
+    file = tmp_path / "audit.json"
+    file.write_text(json.dumps(game.audit(include="snapshots"), indent=2), "utf-16")
+    for source in (file, f"{api.url}{game.path}/audit", f"{api.url}/sessions/{game.id}"):
+        assert run(source, "--receipt", game.kept)[0] == 0
+    code, line = run(file, "--receipt", "0" * 64)
+    assert (code, "not in this audit's chain" in line) == (1, True)
+
+
+def test_what_cannot_be_checked_gets_one_line_that_says_why(api, agent, game, tmp_path):
+    whole = json.dumps(game.audit(include="snapshots"))
+    files = {
+        whole[:-1]: "not a whole JSON",
+        "": "not a whole JSON",
+        "[" * 100_000: "not a whole JSON",
+        '{"score": 0,' + whole[1:]: "repeats a key",
+        "[]": "JSON object",
+        "{}": "missing",
+        json.dumps(game.audit()): "include=snapshots",
+    }
+    for text, cause in files.items():
+        (tmp_path / "audit.json").write_text(text)
+        code, line = run(tmp_path / "audit.json")
+        assert (code, cause in line) == (1, True), line
+    assert "can't read" in run(tmp_path)[1]
+    assert "still hidden" in run(f"{api.url}{agent.practise().path}/audit")[1]
+
+
+def places(value, path=()):
+    children = value.items() if isinstance(value, dict) else ()
+    for key, child in enumerate(value) if isinstance(value, list) else children:
+        yield (*path, key)
+        yield from places(child, (*path, key))
+
+
+def edited(audit, path, edit):
+    audit = holder = copy.deepcopy(audit)
+    for key in path[:-1]:
+        holder = holder[key]
+    edit(holder, path[-1])
+    return audit
+
+
+def test_changing_or_removing_any_one_value_fails(game):
+    audit = game.audit(include="snapshots")
+
+    def alter(holder, key):
+        value = holder[key]
+        holder[key] = (
+            value + (" " if isinstance(value, str) else 1) if type(value) in (str, int) else "x"
+        )
+
+    for path in places(audit):
+        for edit in (alter, lambda holder, key: holder.pop(key)):
+            if path != ("checksum",) or edit is alter:
+                with pytest.raises(Unverified):
+                    verify(edited(audit, path, edit))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "named"),
+    [
+        (("subject", "name"), "Luigi", "commitment"),
+        (("turns", 0, "reply"), "NO", "turn 1: the receipt"),
+        (("turns", 0, "question"), "Is he tall?", "turn 1: the question"),
+        (("turns", 2, "raw"), "{}", "turn 3: the reply doesn't match its hash"),
+        (("turns", 0, "excerpts", 0, "text"), "He is.", "turn 1: an excerpt"),
+        (("turns", 0, "excerpts", 0, "url"), "https://a.example", "turn 1: the receipt"),
+        (("turns",), [], "the turns stop"),
+        (("outcome",), "resigned", "outcome success"),
+        (("score",), 1, "score 3"),
+    ],
+)
+def test_the_first_failure_is_named_even_if_the_checksum_is_forged(game, path, value, named):
+    forged = edited(
+        game.audit(include="snapshots"), path, lambda at, key: at.__setitem__(key, value)
+    )
+    with pytest.raises(Unverified, match=named):
+        verify(forged | {"checksum": receipts.checksum(forged)})
+
+
+def test_the_documented_test_vector_verifies():
+    page = (Path(__file__).parents[2] / "docs/audits.md").read_text("utf-8")
+    vector = json.loads(re.search(r"## Test vector.*?```json\n(.*?)```", page, re.DOTALL)[1])
+    verify(vector)
+    with pytest.raises(Unverified):
+        verify(vector | {"score": 0})

@@ -1,0 +1,67 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from app.store.database import Database, StoreError
+from app.store.schema import is_current, migrate
+from app.store.tables import StoredOracle, Table
+
+
+@pytest.fixture
+def connect(tmp_path, database_url):
+    opened = []
+
+    def one_more():
+        opened.append(Database(database_url or tmp_path / "q20.sqlite3"))
+        return opened[-1]
+
+    yield one_more
+    for db in opened:
+        db.close()
+
+
+def test_the_migrations_build_exactly_the_tables(connect):
+    db = connect()
+    migrate(db)
+    with db.transaction() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), Table.metadata) == []
+
+
+def test_migrating_at_once_is_safe(connect):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(migrate, [connect() for _ in range(4)]))
+    with connect().transaction() as tx:
+        assert is_current(tx)
+
+
+def test_a_database_from_a_newer_release_is_refused(connect):
+    db = connect()
+    migrate(db)
+    with db.transaction() as tx:
+        tx.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(StoreError, match=r"newer release.*upgrade q20"):
+        migrate(db)
+
+
+@pytest.mark.anyio
+async def test_work_that_fails_leaves_nothing(connect):
+    def half_done(tx):
+        tx.add(StoredOracle, id="a", description={})
+        raise ZeroDivisionError
+
+    db = connect()
+    migrate(db)
+    with pytest.raises(ZeroDivisionError):
+        await db.write(half_done)
+    assert await db.read(lambda tx: tx.all(StoredOracle)) == []
+
+
+def test_commits_are_durable(connect, database_url):
+    query, durable = (
+        ("SHOW synchronous_commit", "on") if database_url else ("PRAGMA synchronous", 2)
+    )
+    with connect().transaction() as tx:
+        assert tx.execute(sa.text(query)).scalar() == durable
