@@ -19,9 +19,14 @@ class Patience:
     def __init__(self, seconds: float, note: Callable[[str], None]) -> None:
         self.seconds = seconds
         self.stop: Stop | None = None
+        self.progressed_at = 0.0
         self._note = note
         self._halted = asyncio.Event()
         self._told: dict[str, float] = {}
+
+    def renew(self) -> None:
+        """While any round moves, a round that keeps meeting a rate limit is only unlucky."""
+        self.progressed_at = time.monotonic()
 
     def halt(self, stop: Stop) -> None:
         """The first cause is the one that is reported."""
@@ -60,7 +65,8 @@ class Retry:
         # At random, so that rounds which failed together don't come back together.
         wait = (retry_after or 0) + self._backoff * random.uniform(0.5, 1)
         self._backoff = min(2 * self._backoff, LONGEST_WAIT_SECONDS)
-        if time.monotonic() - self._since + wait > self._allowed:
+        waited = time.monotonic() - max(self._since, self._patience.progressed_at)
+        if waited + wait > self._allowed:
             asked = f"; it asks for a wait of {retry_after:.0f} s" if retry_after else ""
             raise Stop(f"gave up waiting: {trouble}{said and f' ({said})'}{asked}")
         if retry_after or not first:  # one dropped connection is not news

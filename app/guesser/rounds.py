@@ -66,6 +66,7 @@ class Table:
                     raise Stop("another program is playing this run with the same key") from refusal
                 session = await self._client.session(session.id)
             tally.moved(session)
+            self._patience.renew()
 
     async def _after(self, session: Session, reply: Reply, turn: Turn) -> Session:
         """The session as the referee now has it. Working that out saves a request a turn."""

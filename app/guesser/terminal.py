@@ -26,7 +26,7 @@ PATIENCE_SECONDS = 120
 HELP = """\
   Is it alive?               ask a yes-or-no question; it costs a turn
   guess NAME                 name the subject; free if you are right
-  guess NAME: DESCRIPTION    the same, where the name alone could mean several things
+  guess NAME: DESCRIPTION    the same, where the name alone is ambiguous
   resign                     give up, and see the answer"""
 GUESS = re.compile(r"/?guess\b[\s:]*(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
 RESIGN = ("resign", "quit", "exit", "give up", "q")
@@ -155,6 +155,7 @@ class _Round:
 
 
 def _prepare_stdin() -> None:
+    sys.stdin = sys.stdin or io.StringIO()  # None if it is closed
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     if sys.stdin.isatty():

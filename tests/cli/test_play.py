@@ -2,13 +2,14 @@ import json
 import signal
 import subprocess
 
+import psutil
 import pytest
 
 from tests import fake_chat
 from tests.guesser import commands
 from tests.guesser.commands import invoke
 from tests.processes import Q20
-from tests.referee import ok
+from tests.referee import ok, wait_until
 
 config = commands.config  # a fixture
 
@@ -96,6 +97,8 @@ def at_the_prompt(api):
     shown = ""
     while not shown.endswith("left] "):
         shown += process.stdout.read(1) or pytest.fail(shown)
+    # Python misses a signal that comes between writing the prompt and starting to read.
+    wait_until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
     return process
 
 
@@ -103,6 +106,7 @@ def test_ctrl_c_resigns(api):
     with at_the_prompt(api) as process:
         process.send_signal(signal.SIGINT)
 
+        assert process.wait(timeout=60) == 0
         assert "You resigned." in process.stdout.read()
 
 

@@ -193,3 +193,12 @@ def test_prices_stand_in_for_a_cost_that_is_not_reported(bench, model):
     report = bench.report("--price-in", "2", "--max-cost", "1")
 
     assert report["spent_usd"] == pytest.approx((1 + TURNS) * 0.002)
+
+
+def test_a_rate_limit_is_waited_out_while_other_rounds_move(bench, model):
+    model.script(TRIAL, fake_chat.outage(), fake_chat.error(429, headers={"Retry-After": 1}))
+
+    result = bench("--parallel", "3")
+
+    assert result.exit_code == 0
+    assert result.stderr.count("Retrying: tiny") == 1 and "rate-limited" in result.stderr
