@@ -82,12 +82,12 @@ def test_no_page_names_a_sealed_subject_before_the_close(api, agent):
     session = ok(rival.get("/v1/sessions"))["items"][0]["id"]
     board, run_page = "/boards/cup?a=tester&b=rival", f"/runs/{run['id']}"
     paths = ["/", "/play", "/boards", "/disputes", "/boards/cup/runs", f"/oracles/{run['oracle']}"]
-    paths += [board, run_page, f"/sessions/{session}", f"/subjects/{SECRETS[0]}"]
+    refused = {f"/sessions/{session}": 403, f"/subjects/{SECRETS[0]}": 404}
 
     # A sealed board may hold a bundled subject, so those must not stand as examples either.
     names = ["Zanzibar", "Ocarina", *(subject.name for subject in bundled_subjects())]
-    for path in paths:
-        html = api.get(path).text
+    for path in [*paths, board, run_page, *refused]:
+        html = visit(api, path, refused.get(path, 200)).response.text
         assert [name for name in names if name in html] == [], path
     assert api.get(f"/subjects/{SECRETS[0]}").text == api.get("/subjects/Nobody").text
 

@@ -6,7 +6,7 @@ const USUAL_WAIT_SECONDS = 2;
 const PASSING = [0, 429, 502, 503, 504];
 
 /** Problem JSON as an error. A status of 0 means that no reply came. */
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(status, problem, retryAfter) {
     super(problem?.detail ?? "The referee could not be reached.");
     Object.assign(this, { status, code: problem?.code, retryAfter });
@@ -14,7 +14,7 @@ export class Refusal extends Error {
 }
 
 /** One request. `body` is text, which is sent as it is. */
-export async function request(method, path, { key, body, signal } = {}) {
+async function request(method, path, { key, body, signal } = {}) {
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   const response = await fetch(path, { method, headers, body, signal }).catch(() => null);
   const reply = await response?.json().catch(() => null);
@@ -24,7 +24,7 @@ export async function request(method, path, { key, body, signal } = {}) {
   throw new Refusal(status, reply, Number(response?.headers.get("Retry-After")));
 }
 
-/** A request that is safe to repeat, sent again while the trouble looks like passing. */
+/** A request that does no harm if repeated, sent again while the trouble looks like passing. */
 export async function patiently(method, path, options, onWait) {
   for (let retries = 0; ; retries++) {
     try {

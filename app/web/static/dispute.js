@@ -1,6 +1,6 @@
 // The dispute form of a round's page.
 
-import { request } from "./api.js";
+import { patiently } from "./api.js";
 
 const dialog = document.getElementById("dispute");
 const form = dialog.querySelector("form");
@@ -21,12 +21,16 @@ for (const button of document.querySelectorAll("[data-dispute]")) {
   });
 }
 
+function wait(seconds) {
+  status.textContent = `The referee can’t take it just now. Trying again in ${seconds} s…`;
+}
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const dispute = { session: dialog.dataset.session, turn, reason: form.elements.reason.value };
   send.disabled = true;
   try {
-    const { id } = await request("POST", "/v1/disputes", { body: JSON.stringify(dispute) });
+    const { id } = await patiently("POST", "/v1/disputes", { body: JSON.stringify(dispute) }, wait);
     const link = document.createElement("a");
     Object.assign(link, { href: `/disputes/${id}`, textContent: "Follow your dispute" });
     status.replaceChildren("Thank you. The operator will decide. ", link);

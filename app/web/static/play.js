@@ -4,7 +4,8 @@
 import { patiently } from "./api.js";
 
 const element = (id) => document.getElementById(id);
-const [start, round, ask, guess, trouble] = ["start", "round", "ask", "guess", "trouble"].map(element);
+const [start, ask, guess] = ["start", "ask", "guess"].map(element);
+const [round, moves, trouble] = ["round", "moves", "trouble"].map(element);
 const subject = new URLSearchParams(location.search).get("subject") || undefined;
 const saved = storage();
 
@@ -93,7 +94,7 @@ async function send(raw) {
 }
 
 function move(fields) {
-  const result = { question: null, name: null, description: null, ...fields };
+  const result = { action: null, description: null, name: null, question: null, ...fields };
   return send(JSON.stringify({ result }));
 }
 
@@ -120,7 +121,7 @@ function explain(error, work) {
   const lost = error.status === 401 || error.code === "session_not_found";
   let message = error.message;
   if (error.status === 401) delete saved["q20.key"];
-  if (lost && work !== begin) message = "The referee no longer knows your key or round. Start another.";
+  if (lost && work !== begin) message = "The referee no longer knows your key or round.";
   if (error.code === "subject_not_found") message = "That is not a practice subject here.";
   if (error.code === "registration_closed") element("key").hidden = false;
   if (error.status === 403 || lost) showStart();
@@ -139,14 +140,17 @@ function say(text) {
 
 function setBusy(busy) {
   for (const button of document.querySelectorAll("form button")) button.disabled = busy;
-  for (const input of round.querySelectorAll("input")) input.readOnly = busy;
+  for (const input of moves.querySelectorAll("input")) input.readOnly = busy;
   if (busy || round.hidden || !trouble.hidden) return;
-  (ask.hidden ? guess : ask).querySelector("input").focus();
+  const form = ask.hidden ? guess : ask;
+  form.querySelector("input").focus();
+  form.scrollIntoView({ block: "nearest" });
 }
 
 function showStart() {
   delete saved["q20.session"];
-  [start.hidden, round.hidden] = [false, true];
+  start.hidden = false;
+  round.hidden = moves.hidden = true;
   element("chosen").hidden = !subject;
   element("chosen").querySelector("b").textContent = subject;
 }
@@ -158,10 +162,13 @@ function showRound() {
   const left = session.remaining
     ? `${session.remaining} ${session.remaining === 1 ? "turn" : "turns"} left`
     : "One final guess";
-  say(turns.length ? `Turn ${turns.length}: ${turns.at(-1).answer}. ${left}.` : `Over to you. ${left}.`);
+  const news = turns.length ? `Turn ${turns.length}: ${turns.at(-1).answer}` : "Over to you";
+  say(`${news}. ${left}.`);
   if (session.pending) turns.push({ text: wording(session.pending.raw), answer: "Waiting" });
 
-  [start.hidden, round.hidden, ask.hidden] = [true, false, !session.remaining];
+  start.hidden = true;
+  round.hidden = moves.hidden = false;
+  ask.hidden = !session.remaining;
   element("category").textContent = `Category: ${category}`;
   element("remaining").textContent = left;
   element("turns").replaceChildren(...turns.map(line));
@@ -202,7 +209,8 @@ onSubmit(start, begin);
 onSubmit(ask, () => move({ action: "ASK", question: ask.elements.question.value }));
 onSubmit(guess, () => {
   const name = guess.elements.name.value;
-  return move({ action: "GUESS", name, description: guess.elements.description.value.trim() || name });
+  const description = guess.elements.description.value.trim() || name; // the contract wants one
+  return move({ action: "GUESS", name, description });
 });
 element("resign").addEventListener("click", () => attempt(resign));
 attempt(restore);
