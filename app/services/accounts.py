@@ -82,7 +82,9 @@ async def admit(referee: Referee, key: str | None, address: str, activity: Activ
     """Finds who is calling, and counts the attempt, whether or not it goes on to succeed."""
     if key and hmac.compare_digest(sha256(key), sha256(referee.admin_key)):
         return Caller(is_admin=True)
-    agent = await referee.db.read(_by_key, key) if key else None
+    # Through the writer, though it changes nothing: under load it then rides along in a batch,
+    # where a reading thread of its own would cost a turn a third of its speed.
+    agent = await referee.db.write(_by_key, key) if key else None
     await referee.limiter.count(activity, address, agent.id if agent else None)
     if key and not agent:
         raise Unauthorized("unauthorized", "This key is not known here. It may have been replaced.")

@@ -20,7 +20,6 @@ Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
 HOUSEKEEPING_SECONDS = 60
-OVERDUE_A_BATCH = 50
 
 log = logging.getLogger("q20")
 
@@ -53,7 +52,7 @@ class Referee:
 
     async def end_overdue(self) -> None:
         while True:
-            idle, late = await self.db.read(queries.overdue, self.clock(), OVERDUE_A_BATCH)
+            idle, late = await self.db.read(queries.overdue, self.clock())
             if not idle and not late:
                 return
             await self.db.write(endings.end_overdue, idle, late, self.clock())

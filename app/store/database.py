@@ -12,6 +12,7 @@ import sqlalchemy as sa
 import stamina
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
+from app.store.batching import Batcher
 from app.store.transaction import Transaction
 
 Result = TypeVar("Result")
@@ -37,6 +38,7 @@ class Database:
         self.engine = _engine(location, pool_size=READERS + writers)
         self._readers = ThreadPoolExecutor(READERS, "q20-read")
         self._writers = ThreadPoolExecutor(writers, "q20-write")
+        self._write = Batcher(self._commit).submit if self.file else self._commit
 
     async def read(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
         """`work` sees one consistent state."""
@@ -45,8 +47,8 @@ class Database:
 
     async def write(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
         """Returns once the commit is durable. `work` may be run again if it was rolled back."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writers, self._run, True, work, args)
+        result: Result = await self._write(work, *args)
+        return result
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[Transaction]:
@@ -75,6 +77,10 @@ class Database:
         self._readers.shutdown()
         self._writers.shutdown()
         self.engine.dispose()
+
+    async def _commit(self, work: Callable[..., Any], *args: Any) -> Any:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._writers, self._run, True, work, args)
 
     def _run(self, write: bool, work: Callable[..., Result], args: tuple[Any, ...]) -> Result:
         attempts_left = ATTEMPTS
@@ -123,3 +129,4 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
             connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA foreign_keys=ON")
+    connection.execute("PRAGMA temp_store=MEMORY")  # for savepoints' journals

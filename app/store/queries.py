@@ -26,6 +26,8 @@ standings = table_of(tables.Standing)
 subjects = table_of(tables.StoredSubject)
 turns = table_of(tables.Turn)
 
+OVERDUE_A_BATCH = 50
+
 Rows = Sequence[Any]
 Condition = sa.ColumnElement[bool]
 Position = tuple[datetime, str]  # of the last item of a page
@@ -46,7 +48,12 @@ def revealed(of: type[Board | Run | Session]) -> Condition:
 
 
 _PUBLIC = revealed(Session) & sessions.c.withheld_reason.is_(None)
-_IDLE = sessions.c.outcome.is_(None) & sessions.c.run_id.is_(None)
+_OPEN_PRACTICE = sessions.c.outcome.is_(None) & sessions.c.run_id.is_(None)
+# Built once, since nearly every request runs them.
+_NOW = sa.bindparam("now", type_=runs.c.deadline.type)
+_IDLE = sa.select(sessions.c.id).where(_OPEN_PRACTICE, sessions.c.expires_at <= _NOW)
+_LATE = sa.select(runs.c.id).where(runs.c.ending.is_(None), runs.c.deadline <= _NOW)
+_OVERDUE = [query.limit(OVERDUE_A_BATCH) for query in (_IDLE, _LATE)]
 
 
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:
@@ -72,17 +79,16 @@ def matching(model: type[Table], **values: object) -> list[Condition]:
     return [columns[name] == value for name, value in values.items() if value is not None]
 
 
-def overdue(tx: Transaction, now: datetime, limit: int) -> tuple[Sequence[str], Sequence[str]]:
-    """The practice sessions and the runs whose time is up."""
-    idle = sa.select(sessions.c.id).where(_IDLE, sessions.c.expires_at <= now).limit(limit)
-    late = sa.select(runs.c.id).where(runs.c.ending.is_(None), runs.c.deadline <= now).limit(limit)
-    return tx.execute(idle).scalars().all(), tx.execute(late).scalars().all()
+def overdue(tx: Transaction, now: datetime) -> tuple[Sequence[str], Sequence[str]]:
+    """Some of the practice sessions, and of the runs, whose time is up."""
+    idle, late = (tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE)
+    return idle, late
 
 
 def open_practice(tx: Transaction, agent_id: str, now: datetime) -> Sequence[datetime]:
     """When each of an agent's open practice sessions expires."""
     mine = (sessions.c.agent_id == agent_id, sessions.c.expires_at > now)
-    return tx.execute(sa.select(sessions.c.expires_at).where(_IDLE, *mine)).scalars().all()
+    return tx.execute(sa.select(sessions.c.expires_at).where(_OPEN_PRACTICE, *mine)).scalars().all()
 
 
 def finished_rounds(tx: Transaction, run_id: str) -> int:

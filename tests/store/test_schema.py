@@ -1,4 +1,6 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from types import NoneType
 
 import pytest
 import sqlalchemy as sa
@@ -47,16 +49,20 @@ def test_a_database_from_a_newer_release_is_refused(connect):
 
 
 @pytest.mark.anyio
-async def test_work_that_fails_leaves_nothing(connect):
+async def test_work_that_fails_leaves_nothing_and_harms_no_other(connect):
     def half_done(tx):
         tx.add(StoredOracle, id="a", description={})
         raise ZeroDivisionError
 
+    def whole(tx, name):
+        tx.add(StoredOracle, id=name, description={})
+
     db = connect()
     migrate(db)
-    with pytest.raises(ZeroDivisionError):
-        await db.write(half_done)
-    assert await db.read(lambda tx: tx.all(StoredOracle)) == []
+    writes = [db.write(whole, "before"), db.write(half_done), db.write(whole, "later")]
+    outcomes = await asyncio.gather(*writes, return_exceptions=True)
+    assert [type(outcome) for outcome in outcomes] == [NoneType, ZeroDivisionError, NoneType]
+    assert [row.id for row in await db.read(lambda tx: tx.all(StoredOracle))] == ["before", "later"]
 
 
 def test_commits_are_durable(connect, database_url):
