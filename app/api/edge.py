@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.metrics import Metrics
 from app.api.problems import problem
 from app.logs import request_id
-from app.services.errors import Failed, Invalid, NotFound, Refusal, TooLarge, TooSlow
+from app.services.errors import Invalid, NotFound, Refusal, TooLarge, TooSlow, refusal_for
 from app.services.limits import BODY_SECONDS, MAX_BODY_BYTES
 
 LINGER_SECONDS = 1
@@ -46,11 +46,10 @@ class Edge:
             await self._serve(scope, receive, stamped)
         except ClientDisconnect:
             return
-        except Exception:
-            log.exception("a request failed")
+        except (Exception, asyncio.CancelledError) as error:  # cancelled when draining runs out
+            response = problem(refusal_for(error))
             if not status:
-                detail = f"The referee failed. Tell its operator: request {own_id}."
-                await problem(Failed("internal_error", detail))(scope, receive, stamped)
+                await response(scope, receive, stamped)
 
         # The route's pattern, not its path: a path or a query could name a hidden subject.
         route = getattr(scope.get("route"), "path", "other")

@@ -1,6 +1,5 @@
 """Every error as RFC 9457 problem JSON, with a stable `code`."""
 
-import logging
 from http import HTTPStatus
 from typing import Any
 
@@ -10,15 +9,13 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from app.services.errors import Invalid, Refusal, Unavailable
+from app.services.errors import Invalid, Refusal, refusal_for
 from app.services.records import storable
 from app.store.database import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 MAX_CAUSES = 5
 MAX_FIELD_NAME = 80
-
-log = logging.getLogger("q20")
 
 
 class Problem(BaseModel):
@@ -52,14 +49,9 @@ def problem(refusal: Refusal) -> Response:
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
-    async def refused(_: Request, refusal: Refusal) -> Response:
-        return problem(refusal)
-
     @app.exception_handler(StoreError)
-    async def database_down(_: Request, error: StoreError) -> Response:
-        log.error("%s", error)
-        detail = "The database is unavailable. Nothing was lost: send this again."
-        return problem(Unavailable("database_unavailable", detail, 2))
+    async def refused(_: Request, error: Exception) -> Response:
+        return problem(refusal_for(error))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

@@ -1,7 +1,6 @@
 """The tools, on the SDK's low-level server: a call is admitted before its arguments are read."""
 
 import json
-import logging
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -13,19 +12,15 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import ValidationError
 from starlette.requests import Request
 
-from app.logs import request_id
 from app.mcp.tools import TOOLS, Tool
 from app.mcp.views import Json, present
 from app.services import accounts
-from app.services.errors import Failed, Invalid, Refusal, Unavailable
+from app.services.errors import Invalid, refusal_for
 from app.services.referee import Referee
-from app.store.database import StoreError
 
 Context = ServerRequestContext[Any, Request]
 
 MAX_FIELD_NAME = 80
-
-log = logging.getLogger("q20")
 
 
 def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
@@ -43,7 +38,7 @@ def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
         try:
             return _result(await _use(TOOLS[call.name], referee, context.request, call.arguments))
         except Exception as error:
-            refusal = _as_refusal(error)
+            refusal = refusal_for(error)
             why = {"code": refusal.code, "detail": refusal.detail}
             return _result(present(why | {"retry_after": refusal.retry_after}), is_error=True)
 
@@ -81,19 +76,6 @@ async def _use(tool: Tool, referee: Referee, request: Request, given: Json | Non
         field = ".".join(map(str, first["loc"]))[:MAX_FIELD_NAME] or "arguments"
         raise Invalid(f"{field}: {first['msg'].removeprefix('Value error, ')}") from None
     return await tool.run(referee, caller, arguments)
-
-
-def _as_refusal(error: Exception) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, StoreError):
-        log.error("%s", error)
-        detail = "The database is unavailable. Nothing was lost: make this call again."
-        return Unavailable("database_unavailable", detail, 2)
-    # The error's own words may name the subject.
-    log.error("a tool failed", exc_info=error)
-    detail = f"The referee failed. Tell its operator: request {request_id.get()}."
-    return Failed("internal_error", detail)
 
 
 def _result(value: Json, is_error: bool = False) -> types.CallToolResult:

@@ -1,6 +1,13 @@
 """Why a request is refused, grouped by cause. `docs/api.md` lists the codes."""
 
+import logging
+from asyncio import CancelledError
 from math import ceil
+
+from app.logs import request_id
+from app.store.database import StoreError
+
+log = logging.getLogger("q20")
 
 
 class Refusal(Exception):
@@ -61,3 +68,18 @@ class Failed(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+def refusal_for(error: BaseException) -> Refusal:
+    """What any door tells a caller. An unforeseen error's own words may name a hidden subject."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, StoreError):
+        log.error("%s", error)
+        detail = "The database is unavailable. Nothing was lost: try again."
+        return Unavailable("database_unavailable", detail, 2)
+    if isinstance(error, CancelledError):
+        return Unavailable("stopping", "The referee is stopping. Nothing was lost: try again.", 2)
+    log.error("a request failed", exc_info=error)
+    detail = f"The referee failed. Tell its operator: request {request_id.get()}."
+    return Failed("internal_error", detail)
