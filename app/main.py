@@ -39,7 +39,7 @@ log = logging.getLogger("q20")
 def create_app(
     settings: Settings, clock: Clock = system_clock, backend: Backend | None = None
 ) -> FastAPI:
-    subjects = practice_subjects(settings)
+    subjects, endpoints = practice_subjects(settings), settings.endpoints()
     db = open_database(settings, clock)
     retriever = Retriever(settings.retrieval(), records.StoredShelf(db), clock)
     oracle = Pipeline(backend or _backend(settings), retriever, clock)
@@ -47,6 +47,7 @@ def create_app(
         "models": dict(oracle.models),
         "prompts": dict(oracle.prompts),
         "sources": sorted(settings.sources),
+        "embedded": not endpoints,
     }
     with db.transaction() as tx:
         oracle_id = records.save_oracle(tx, description)
@@ -60,7 +61,6 @@ def create_app(
             *(count, other, other),
         )
 
-    endpoints = settings.endpoints()
     budget = Budget(db, clock, settings.budget_usd if endpoints else None, max_cost(endpoints))
     max_age = settings.retrieval().snapshot_max_age
     referee = Referee(

@@ -20,7 +20,7 @@ from app.services.referee import Referee, reads
 from app.services.rulings import Grounds, Played
 from app.services.sessions import RawReply
 from app.store import queries
-from app.store.tables import Agent, Json, Run, Session, Snapshot, StoredOracle, StoredRuling, Turn
+from app.store.tables import Agent, Json, Session, Snapshot, StoredOracle, StoredRuling, Turn
 from app.store.transaction import Transaction, columns
 
 AUDIT_FORMAT = 1
@@ -52,6 +52,7 @@ class Audit(Usage):
     run: str | None
     oracle: str = Field(description="When the round opened. Each turn names its own.")
     oracle_models: dict[str, str]
+    oracle_embedded: bool
     credit: str | None = Field(description="Set if the round was imported. It has no receipts.")
     limit: int
     counted: int
@@ -172,7 +173,7 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     grounds = rulings.grounds(tx, _rulings_of(tx, turns))
     fresh = [grounds[turn.ruling_id] for turn in turns if turn.ruling_id and not turn.reused]
     used = usage(session, turns, [opinion for each in fresh for opinion in each["opinions"]])
-    ended = session.finished_at
+    oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
     return Audit.model_validate(
         columns(session)
         | used.model_dump()
@@ -182,8 +183,9 @@ def _audit(tx: Transaction, session: Session) -> Audit:
             "board": session.board_id,
             "run": session.run_id,
             "oracle": session.oracle_id,
-            "oracle_models": tx.one(StoredOracle, id=session.oracle_id).description["models"],
-            "credit": tx.one(Run, id=session.run_id).credit if session.run_id else None,
+            "oracle_models": oracle["models"],
+            "oracle_embedded": oracle.get("embedded", False),
+            "credit": rulings.credit(tx, session),
             "limit": EDITIONS[session.edition].limit,
             "format_errors": used.replies - used.valid_replies,
             "format_compliance": used.valid_replies / used.replies if used.replies else None,

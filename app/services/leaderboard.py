@@ -74,6 +74,7 @@ class Comparison(Gap):
 class OracleView(BaseModel):
     id: str
     current: bool
+    embedded: bool = Field(default=False, description="The CPU model, which is for practice.")
     models: dict[str, str]
     prompts: dict[str, str]
     sources: list[str]

@@ -15,7 +15,7 @@ from app.services.paging import Page, Window, paged
 from app.services.records import load_subject, move_of, ruling_flags
 from app.services.referee import Referee, reads
 from app.store import queries
-from app.store.tables import Dispute, Json, StoredRuling
+from app.store.tables import Dispute, Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction, columns
 from subjects.catalog import name_key
 
@@ -85,6 +85,7 @@ class RulingView(Grounds, Played):
     answer: str
     session: str = Field(description="A revealed round that met this ruling.")
     turn: int
+    credit: str | None = Field(description="Whose ruling it is, if it was imported.")
 
 
 class AgentResult(BaseModel):
@@ -106,6 +107,10 @@ def played(move: Move) -> dict[str, str]:
     if isinstance(move, Ask | Guess):
         return {"action": "ASK" if isinstance(move, Ask) else "GUESS", **vars(move)}
     return {}
+
+
+def credit(tx: Transaction, session: Session) -> str | None:
+    return tx.one(Run, id=session.run_id).credit if session.run_id else None
 
 
 def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Json]:
@@ -181,6 +186,7 @@ def search(
         # The wording is a revealed turn's: the first asker's round may still be hidden.
         turn = queries.first_public_turn(tx, ruling.id)
         place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
+        place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
         return RulingView.model_validate(known[ruling.id] | played(move_of(turn)) | place)
 
     return Page(items=[view(ruling) for ruling in page.items], next=page.next)

@@ -1,14 +1,12 @@
 """How values are written on a page."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
-
-from app.oracle.embedded.models import READER
 
 MISSING = "–"
 
@@ -72,11 +70,7 @@ def is_web_url(url: str | None) -> bool:
     return bool(url and url.isprintable() and _WEB_URL.fullmatch(url))
 
 
-def is_embedded(models: Mapping[str, str]) -> bool:
-    return any(READER.repository in name for name in models.values())
-
-
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each for each in (figure, percent, usd, duration, moment, counted, segment)
 }
-TESTS: dict[str, Callable[..., bool]] = {"web_url": is_web_url, "embedded": is_embedded}
+TESTS: dict[str, Callable[..., bool]] = {"web_url": is_web_url}

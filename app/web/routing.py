@@ -1,6 +1,5 @@
 """What all pages share: a rate limit on the way in, and refusals as pages on the way out."""
 
-import logging
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -9,12 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from app.services import accounts
-from app.services.errors import Invalid, Refusal, Unavailable
+from app.services.errors import Invalid, Refusal, refusal_for
 from app.services.referee import Referee
 from app.store.database import StoreError
 from app.web.rendering import render
-
-log = logging.getLogger("q20")
 
 
 class _PageRoute(APIRoute):
@@ -28,15 +25,11 @@ class _PageRoute(APIRoute):
         async def or_refusal(request: Request) -> Response:
             try:
                 return await handler(request)
-            except Refusal as refusal:
-                return _refused(request, refusal)
+            except (Refusal, StoreError) as error:
+                return _refused(request, refusal_for(error))
             except RequestValidationError as error:
                 causes = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
                 return _refused(request, Invalid(" ".join(causes)))
-            except StoreError as error:
-                log.error("%s", error)
-                detail = "The database is unavailable. Nothing was lost."
-                return _refused(request, Unavailable("database_unavailable", detail, 2))
 
         return or_refusal
 
