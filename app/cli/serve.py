@@ -1,6 +1,7 @@
 """`q20 serve`."""
 
 import errno
+import gc
 import socket
 from typing import Annotated
 
@@ -45,6 +46,7 @@ def serve(
     address = f"[{host}]" if ":" in host else host
     typer.echo(f"q20 is ready at http://{address}:{listener.getsockname()[1]}")
     _allow_many_connections()
+    gc.freeze()  # or each full collection stalls a request to walk all that was imported
     config = uvicorn.Config(
         app,
         log_config=None,
