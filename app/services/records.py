@@ -89,10 +89,10 @@ class StoredShelf:
         self._db = db
 
     async def get(self, key: str) -> Shelved | None:
-        return await self._db.read(_take_down, sha256(storable(key)))
+        return await self._db.read(_take_down, key)
 
     async def put(self, key: str, shelved: Shelved) -> None:
-        await self._db.write(_shelve, sha256(storable(key)), shelved)
+        await self._db.write(_shelve, key, shelved)
 
 
 def _take_down(tx: Transaction, key: str) -> Shelved | None:
