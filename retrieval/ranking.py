@@ -1,5 +1,6 @@
 """Orders passages by how well they match a query: by words, and by meaning given an encoder."""
 
+import logging
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -31,6 +32,9 @@ _STOP_WORDS = frozenset(
 class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each text."""
+
+    def __hash__(self) -> int:
+        """A document's vectors are cached for each encoder."""
 
 
 def rank(
@@ -68,6 +72,7 @@ def _index(documents: tuple[Document, ...]) -> tuple[list[Passage], Any]:
     """One index over all the documents, so that a word's rarity means the same in each."""
     import bm25s
 
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG on import
     passages = [passage for document in documents for passage in split(document)]
     index = bm25s.BM25()
     if passages:

@@ -1,17 +1,54 @@
 """The real embedded model, loaded once for the whole suite."""
 
 import os
+from contextlib import aclosing
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from app.game.editions import EDITIONS
+from app.oracle.embedded.backend import EmbeddedBackend
 from app.oracle.embedded.models import load_models
+from app.oracle.pipeline import Pipeline
+from retrieval.documents import Document, Findings
 
 # Read on import, before any test changes the environment.
 CACHE_DIR = Path(os.environ.get("Q20_CACHE_DIR") or user_cache_path("q20"))
+NOW = datetime(2026, 12, 1, tzinfo=UTC)
 
 
 @cache
 def embedded_models():
     return load_models(CACHE_DIR)
+
+
+class Pages:
+    """Stands in for the web: a subject's description and dossier, an article, and search hits."""
+
+    def __init__(self, article=None, hits=()):
+        self.article = article
+        self.hits = hits
+        self.searches = []
+
+    async def gather(self, subject):
+        texts = {
+            "description": subject.description,
+            "dossier": "\n".join(subject.dossier),
+            "reference": self.article,
+        }
+        return Findings(
+            tuple(Document(f"q20:{kind}", kind, subject.name, t) for kind, t in texts.items() if t)
+        )
+
+    async def search(self, subject, question):
+        self.searches.append(question)
+        return Findings(tuple(Document("https://example.org/", "web", "", t) for t in self.hits))
+
+
+async def ask(subject, question, pages=None, edition="1.0"):
+    """The whole oracle's ruling, with the embedded back end."""
+    oracle = Pipeline(EmbeddedBackend(embedded_models()), pages or Pages(), lambda: NOW)
+    async with aclosing(oracle):
+        return await oracle.rule(subject, question, EDITIONS[edition].answers)

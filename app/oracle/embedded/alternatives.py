@@ -10,12 +10,12 @@ ARTICLE = r"an?|the"
 AUXILIARY = r"is|are|was|were|does|did|do|has|have|had|can|could|will|would|should|may|might|must"
 PREPOSITION = (
     r"in|on|at|of|for|from|to|by|with|as|about|during|into|under|over|before|after|against|within"
-    r"|around|near|through|than"
+    r"|around|near|above|below|inside|outside|through|than"
 )
 
 _OR = re.compile(r",? (?:and/)?or ")
 _NOT_A_CHOICE = re.compile(r"\bor (?:later|earlier|more|less|fewer|so|after|before)\b")
-_CLAUSE = re.compile(rf"({AUXILIARY}) (?:(?:he|she|it|they|{SUBJECT}) )?(.*)")
+_CLAUSE = re.compile(rf"(is|was|does|did|has|can) (?:(?:he|she|it|they|{SUBJECT}) )?(.*)")
 _ADJECTIVE = re.compile(r"[\w-]+(?:al|ic|an|ary|ous|ive|ish|ese|ern)")
 _COMPLEMENT = re.compile(rf" (?!of state)(?:{PREPOSITION}|who|that|which) .*")
 _VERB = re.compile(r" (?:does|did|can)(?: \w+ly)?(?= (\w+))")
@@ -28,7 +28,8 @@ def alternatives(sentence: str) -> list[str]:
     if not rest or _NOT_A_CHOICE.search(sentence):
         return []
     first, *others = head.split(", ")
-    *others, last = [*others, *(side for part in rest for side in part.split(", "))]
+    others += [side for part in rest for side in part.split(", ")]
+    last = others.pop()
     if clause := _CLAUSE.fullmatch(last):
         sides = [head, f"{SUBJECT} {clause[1]} {clause[2]}"]
     else:
@@ -44,6 +45,8 @@ def _stem(first: str, other: str) -> str:
     for kind in (re.escape(opening), ARTICLE, PREPOSITION, r"\w{3,}ing"):
         if re.fullmatch(kind, opening) and (found := _last(kind, first)):
             return first[: found.start()]
+    if re.fullmatch(PREPOSITION, opening) and re.search(rf" (?:{PREPOSITION})$", first):
+        return first.rpartition(" ")[0]
     if re.fullmatch(_PARTICIPLE, opening) and re.match(rf"(?:{PREPOSITION}) ", more):
         kinds = rf"\w+ly|{AUXILIARY}|be"
     else:
@@ -62,7 +65,7 @@ def _shared_end(side: str, last: str) -> str:
     ending, (opening, _, more) = side.rpartition(" ")[2], last.partition(" ")
     if more and _ADJECTIVE.fullmatch(ending) and _ADJECTIVE.fullmatch(opening):
         return f" {more}"
-    complement = _COMPLEMENT.search(last)
+    complement = _COMPLEMENT.search(f" {last}" if re.fullmatch(PREPOSITION, ending) else last)
     if complement and re.fullmatch(PREPOSITION, ending):
         return " " + complement[0].split(" ", 2)[2]
     return complement[0] if complement else ""

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
-from app.oracle.embedded import answering, reading
-from app.oracle.embedded.models import ARBITER, READER, RELEASES, Models
+from app.oracle.embedded import answering, nature, reading
+from app.oracle.embedded.models import ARBITER, ARBITER_PROMPT, READER, RELEASES, Models
 from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
@@ -29,7 +29,8 @@ class EmbeddedBackend:
         self.prompts = {
             "method": METHOD,
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
-            "arbiter": reading.ARBITER_PROMPT,
+            "arbiter": ARBITER_PROMPT,
+            "nature": str(nature.NATURAL | nature.LIVING | nature.NOT_HUMAN),
             "weights": f"{reading.READER_ALONE} {reading.WITH_ARBITER}",
             "thresholds": f"sure={reading.SURE} doubt={answering.DOUBT} toss={answering.TOSS_UP}",
         }

@@ -1,40 +1,47 @@
 """Finds, among the notes that were read together, those that carry the answer alone."""
 
-from app.oracle.embedded.claims import Claim, predicate
+import re
+
+from app.oracle.embedded.claims import key_terms, predicate
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.notes import Note
-from app.oracle.embedded.reading import Reading, support
+from app.oracle.embedded.reading import Reading
 from retrieval.documents import Passage
 
 NOTES_TRIED = 3
-PROVES = 0.6  # entailment
+PROVES = 0.9  # entailment at which one note is enough
+HELPS = 0.25  # entailment at which a note is cited beside the best one
 DISPROVES = 0.9  # contradiction
-SAME_TOPIC = 0.35  # the cosine between a note and a statement, without the subject's name
+SAME_TOPIC = 0.4  # the cosine between a note and a statement, without the subject's name
+
+_DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b")
 
 
 def proof(models: Models, reading: Reading, name: str) -> tuple[Passage, ...]:
     """The note that proves the statement; failing that, those that came nearest."""
-    tried = {}
+    tried = []
     for note, _ in _nearest(models, reading, reading.statement, name):
-        inference = models.reader.infer(note.text, reading.statement)
-        if inference.entailment > PROVES:
+        entailment = models.reader.infer(note.text, reading.statement).entailment
+        if entailment > PROVES:
             return (note.passage,)
-        tried[note.passage] = support(inference)
-    best, *others = sorted(tried, key=lambda passage: -tried[passage]) or [None]
-    return () if best is None else (best, *(each for each in others if each and tried[each] > 0))
+        tried.append((entailment, note.passage))
+    tried.sort(key=lambda pair: -pair[0])
+    cited = tried[:1] + [pair for pair in tried[1:] if pair[0] > HELPS]
+    return tuple(dict.fromkeys(passage for _, passage in cited))
 
 
-def disproof(models: Models, reading: Reading, claim: Claim, name: str) -> tuple[Passage, ...]:
-    """The note that disproves the whole claim, if any.
+def disproof(models: Models, reading: Reading, statement: str, name: str) -> tuple[Passage, ...]:
+    """The note that disproves the statement, if any.
 
     The reader takes almost any two unrelated sentences to contradict each other, so the note must
-    also be on the claim's topic.
+    be on the same topic, and either deny something or share a key term.
     """
-    whole = claim.statements[0]
-    for note, likeness in _nearest(models, reading, whole, name):
+    wanted = key_terms(predicate(statement, name))
+    for note, likeness in _nearest(models, reading, statement, name):
         if (
             likeness > SAME_TOPIC
-            and models.reader.infer(note.text, whole).contradiction > DISPROVES
+            and (_DENIAL.search(note.text) or wanted & key_terms(note.text))
+            and models.reader.infer(note.text, statement).contradiction > DISPROVES
         ):
             return (note.passage,)
     return ()
@@ -45,7 +52,5 @@ def _nearest(
 ) -> list[tuple[Note, float]]:
     texts = [predicate(text, name) for text in (statement, *(n.text for n in reading.notes))]
     wanted, *vectors = models.encoder.encode(texts)
-    likeness = [float(vector @ wanted) for vector in vectors]
-    return sorted(zip(reading.notes, likeness, strict=True), key=lambda pair: -pair[1])[
-        :NOTES_TRIED
-    ]
+    pairs = zip(reading.notes, (float(vector @ wanted) for vector in vectors), strict=True)
+    return sorted(pairs, key=lambda pair: -pair[1])[:NOTES_TRIED]

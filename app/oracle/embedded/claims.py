@@ -20,9 +20,10 @@ _POINTED = (
     rf"this (?!(?:{ARTICLE}|{PREPOSITION}|something|someone|one|\w+ly|\w+ed|made|known)\b)"
     rf"(?:[\w-]+ (?:{_NOUN}|part)(?![\w-])|[\w-]+(?='s| \w))"
 )
-_SUBJECT = re.compile(rf"(?:{_NAMED}|{_POINTED}|(?:he|she|it|they|this|that|you)\b)", re.I)
+_SUBJECT = re.compile(rf"(?:{_NAMED}|{_POINTED}|(?:he|she|it|they|this|that)\b)", re.I)
 _OWNER = re.compile(r"(?:his|her|its|their)\b", re.I)
-_MENTION = re.compile(rf"\b{_NAMED}", re.I)
+_MENTION = re.compile(rf"\b(?!the (?:animal|object|thing|place|creature)){_NAMED}", re.I)
+_ANYONE = re.compile(r"((?:you|one|people|someone|an? \w+) )(.*?)\bit\b")
 
 _OPENING = re.compile(rf"(?:^|[.?!:;,] )\W*(?=(?:{AUXILIARY})(?:n't)? )", re.I)
 _INVERTED = re.compile(rf"({AUXILIARY})(?:n't)? (.*)", re.I)
@@ -47,7 +48,9 @@ _PREDICATE = re.compile(
     rf"(?<!\bthe)(?<!\bof)(?<!\bin)(?<!'s)(?<!\bfirst)(?<!{SUBJECT}) "
     r"(?=(?:an?|the|to|[a-z]+ly|[a-z]{3,}ed|made|known|set|written|born|still)\b)"
 )
+_ASPECT = re.compile(rf"{SUBJECT}'s (?:\w+ )?(?:purpose|function|use|colou?r|field|title|job)\b")
 _DOES = re.compile(rf"(?<={SUBJECT} )does ((?:\w+ly |ever |often |also |still )?)(\w+)")
+_CHIEFLY = re.compile(r"(?:primarily|mainly|mostly|chiefly|best) known (?:(as) |for )")
 _FILLER = frozenset(
     terms(
         "primarily mainly best typically originally known famous associated originate used work"
@@ -92,6 +95,12 @@ def predicate(statement: str, name: str) -> str:
     return re.sub(rf"(?<!\w){re.escape(name)}(?:'s)?(?!\w)", "", statement, flags=re.I).strip()
 
 
+def at_all(statement: str) -> str | None:
+    """From "is best known for opera" to "is involved in opera"; None for other statements."""
+    weaker, changed = _CHIEFLY.subn(lambda found: "" if found[1] else "involved in ", statement)
+    return weaker if changed else None
+
+
 def key_terms(text: str) -> set[str]:
     """The stems that say what a text is about."""
     return set(terms(text)) - _FILLER
@@ -117,9 +126,12 @@ def _declare(question: str) -> str:
         return f"{SUBJECT} {verb}{rest[1:]}"
     if verb in ("do", "does", "did"):
         return rest
+    if anyone := _ANYONE.match(inverted[2]):
+        return f"{anyone[1]}{verb} {rest[anyone.end(1) :]}"
     # Where a longer noun phrase ends can only be guessed; the model forgives a misplaced verb.
-    predicate = _PREDICATE.search(rest)
-    at = predicate.start() if predicate else max(rest.rfind(" "), 0)
+    end = _ASPECT.match(rest)
+    start = _PREDICATE.search(rest)
+    at = end.end() if end else start.start() if start else max(rest.rfind(" "), 0)
     return f"{rest[:at]} {verb} {rest[at:].lstrip()}".lstrip()
 
 
@@ -129,6 +141,8 @@ def _refer(text: str) -> str:
         text = f"{SUBJECT}'s{text[found.end() :]}"
     elif found := _SUBJECT.match(text):
         text = SUBJECT + text[found.end() :]
+    elif found := _ANYONE.match(text):  # "Can you hold it"
+        text = found[1] + found[2] + SUBJECT + text[found.end() :]
     return _MENTION.sub(SUBJECT, text)
 
 

@@ -14,6 +14,7 @@ from retrieval.ranking import Vectors
 
 __all__ = ["Inference", "ModelError", "Models", "load_models"]
 
+ARBITER_PROMPT = "Answer yes or no: {}"
 MAX_QUESTION_TOKENS = 96
 MAX_ENCODED_TOKENS = 64
 
@@ -121,7 +122,8 @@ class Reader(_BuiltNetwork):
 class Arbiter(_BuiltNetwork):
     def lean(self, text: str, question: str) -> float:
         """The log-odds that the reply to the question, asked after the text, is yes."""
-        second = [*self._words(question, MAX_QUESTION_TOKENS), self._mark("</s>")]
+        asked = ARBITER_PROMPT.format(question)
+        second = [*self._words(asked, MAX_QUESTION_TOKENS), self._mark("</s>")]
         logits = self._logits([*self._words(text, t5.MAX_TOKENS - len(second)), *second])
         yes, no = np.logaddexp.reduce(logits.reshape(2, -1), axis=1)
         return float(yes - no)

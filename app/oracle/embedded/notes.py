@@ -1,11 +1,14 @@
 """What the models read about a subject: passages, reworded where they would not stand alone."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from app.oracle.categories import is_real_person, is_someone
+from app.oracle.computed.facts import read_facts
+from app.oracle.embedded.models import Models
+from app.oracle.embedded.nature import nature, sex
 from app.oracle.names import names_of
 from retrieval.documents import Document, Passage
 from retrieval.passages import CACHED_DOCUMENTS, split
@@ -17,12 +20,7 @@ LEAD_SEARCH = 5  # the sentences at the top of an article among which its defini
 CANDIDATES = 30
 WORD_BUDGET = 50  # passages are taken until they hold this many words
 SHORT_PASSAGE = 120  # code points; a longer one is read without its brackets
-MIN_PRONOUN_SHARE = 1 / 12  # of an article's sentences, for its pronouns to be the subject's
 
-_PRONOUNS = {
-    "male": re.compile(r"\b(?:he|him|his|himself)\b", re.I),
-    "female": re.compile(r"\b(?:she|her|hers|herself)\b", re.I),
-}
 _BRACKETS = re.compile(r" ?\([^()]*\)")
 _OPENING_PRONOUN = re.compile(r"^(?:(He|She)|His|Her)\b")
 _COPULA = re.compile(r" (?:is|was|are|were) ")
@@ -45,7 +43,7 @@ class Profile:
 
 
 @lru_cache(CACHED_DOCUMENTS)
-def profile_of(subject: Subject, documents: tuple[Document, ...]) -> Profile:
+def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]) -> Profile:
     description, *others = documents
     articles = [each for each in others if each.kind in ("reference", "wikipedia", "web")]
     prose = [each for article in articles[:1] for each in split(article) if _is_prose(each)]
@@ -55,8 +53,14 @@ def profile_of(subject: Subject, documents: tuple[Document, ...]) -> Profile:
     notes = [Note(_described(subject, name, each.text), each) for each in described]
     if not any(each.kind == "dossier" for each in others):
         notes += [_note(each, name) for each in lead]
-        notes += [Note(text, each) for each in described for text in _nature(subject, name)]
-        notes += _sex(name, prose) if is_someone(subject) else []
+        lean = partial(models.arbiter.lean, joined(notes[:2]))
+        notes += [Note(nature(subject, name, lean), each) for each in described]
+        if is_someone(subject) and (shown := sex(prose)):
+            notes.append(Note(f"{name} is {shown[0]}.", shown[1]))
+        if is_real_person(subject) and (
+            death := read_facts(subject, documents).by_event.get("died")
+        ):
+            notes.append(Note(f"{name} is a historical figure.", death.passage))
     return Profile(name, tuple(notes))
 
 
@@ -70,7 +74,7 @@ def own_notes(
 def found_notes(
     query: str, profile: Profile, documents: Sequence[Document], subject: Subject
 ) -> list[Note]:
-    """What other pages say on it. They may be about anything, so a passage must name the subject."""
+    """What other pages say on it. They may be about anything, so a note must name the subject."""
     names = "|".join(map(re.escape, names_of(subject)))
     if is_real_person(subject):
         # A surname alone, where no other first name stands before it.
@@ -141,20 +145,3 @@ def _described(subject: Subject, name: str, text: str) -> str:
     if subject.name.casefold() in text.casefold() and _COPULA.search(text):
         return text
     return f"{name} is " + re.sub(r"^(?:An?|The) ", lambda article: article[0].lower(), text)
-
-
-def _nature(subject: Subject, name: str) -> Iterator[str]:
-    """What the category tells, and articles take for granted."""
-    kind = subject.category.replace("_", " ")
-    if is_real_person(subject):
-        yield f"{name} is a real person, a human being."
-    elif kind != "thing":
-        yield f"{name} is {'an' if kind.startswith(tuple('aeiou')) else 'a'} {kind}."
-
-
-def _sex(name: str, prose: Sequence[Passage]) -> Iterator[Note]:
-    """No article says that its subject is a man or a woman, but its pronouns do."""
-    uses = {sex: [p for p in prose if words.search(p.text)] for sex, words in _PRONOUNS.items()}
-    rarer, commoner = sorted(uses, key=lambda sex: len(uses[sex]))
-    if len(uses[commoner]) > max(MIN_PRONOUN_SHARE * len(prose), 1.5 * len(uses[rarer])):
-        yield Note(f"{name} is {commoner}.", uses[commoner][0])
