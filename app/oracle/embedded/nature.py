@@ -12,7 +12,7 @@ MIN_PRONOUN_LEAD = 1.5  # one sex's sentences over the other's
 
 # Questions for the arbiter, each with the log-odds above which its reply counts as yes.
 NATURAL = {"Does {} occur in nature?": 1.6}
-LIVING = {"Is {} an animal?": 2.0, "Is {} a plant?": 0.5, "Is {} a living organism?": 2.0}
+LIVING = {"Is {} an animal?": 2.0, "Is {} a plant?": 0.5}
 NOT_HUMAN = {f"Is {{}} {kind}?": 0.75 for kind in ("an animal", "a god", "a monster", "a robot")}
 
 _PRONOUNS = {
