@@ -1,6 +1,6 @@
 """How many real questions are settled by computing, and how many of those rightly.
 
-python -m benchmarks.computed
+Q20_SOURCES=dossier python -m benchmarks.computed
 
 It uses the subjects and sources of the settings, as `q20 eval` does, and no model.
 """

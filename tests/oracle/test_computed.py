@@ -262,3 +262,23 @@ def test_the_hard_dates_are_computed_and_no_real_question_wrongly(sources):
     assert [row for row in hard if computed(row) not in row["accept"]] == []
     real = [row for row in read_jsonl(DATA / "questions.jsonl") if row["answer"] != "UNKNOWN"]
     assert [row for row in real if computed(row) not in (None, row["answer"])] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Was he created before 1995?", "YES"),
+        ("Was he created after 1995?", "NO"),
+        ("Was he created before 1990?", None),
+        ("Was the character first published before 1990?", "NO"),
+        ("Did the character exist before 1980?", "NO"),
+    ],
+)
+def test_a_debut_dates_an_origin_that_is_told_only_roughly(question, expected):
+    dossier = "Sonic was created in the 20th century.\nSonic first appeared in 1991."
+    assert answer(SONIC, question, page(dossier, "dossier")) == expected
+
+
+def test_how_long_someone_has_been_dead_is_computed():
+    assert answer(CURIE, "Has she been dead for more than 50 years?", LEAD) == "YES"
+    assert answer(CURIE, "Has she been dead for over 200 years?", LEAD) == "NO"

@@ -1,7 +1,7 @@
 """The comparisons. Each gives a finding, or None where the values do not settle it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from app.oracle.computed.dates import FOREVER, YEAR, Span
 from app.oracle.computed.deeds import Deed
@@ -17,6 +17,12 @@ MOST_OF_A_CAREER = 0.9
 # How long before its debut a character may have been created.
 YEARS_IN_THE_MAKING = 3
 
+# Where an event's own date is missing or too rough: another, and the years by which it may lag.
+_DATED_BY: dict[Event, list[tuple[Event, int]]] = {
+    "created": [("debut", YEARS_IN_THE_MAKING), ("published", YEARS_IN_THE_MAKING), ("built", 0)],
+    "published": [("debut", 0)],
+    "debut": [("published", 0)],
+}
 _TOLD: dict[Event, str] = {"debut": "first appeared"}
 _ANY_WORK = {"work", "original", "fiction", "of", "source", "material", "media", "story"}
 
@@ -80,13 +86,15 @@ def only_if_false(check: Check) -> Check:
 
 def happened(event: Event, period: Period) -> Check:
     def run(facts: Facts, today: int) -> Finding | None:
-        fact = facts.by_event.get(event)
-        if fact is None and event == "created" and (debut := facts.by_event.get("debut")):
-            earliest = debut.days.first - YEARS_IN_THE_MAKING * YEAR
-            fact = replace(debut, days=Span(earliest, debut.days.last))
-        if fact is None and event == "died" and (life := _life(facts, today)) and life.goes_on:
+        for source, years in [(event, 0), *_DATED_BY.get(event, ())]:
+            if fact := facts.by_event.get(source):
+                days = Span(fact.days.first - years * YEAR, fact.days.last)
+                if found := _compared(_told(fact), period.holds(days), period, (fact,)):
+                    return found
+        living = event == "died" and event not in facts.by_event
+        if living and (life := _life(facts, today)) and life.goes_on:
             return Finding(False, f"{life.told}.", life.facts)
-        return _compared(_told(fact), period.holds(fact.days), period, (fact,)) if fact else None
+        return None
 
     return run
 

@@ -39,7 +39,7 @@ VERBS: dict[Event, str] = {
     r"|ma[dk]e (?:his|her|its|their) (?:debut|first appearance)",
     "created": r"(?:first |originally )?(?:created|(?:discovered or )?invented)",
     "founded": r"founded|established",
-    "built": r"built|constructed",
+    "built": r"built|constructed|completed",
     "published": r"(?:first |originally )?(?:published|released)",
 }
 _LABELS: dict[Event, str] = {

@@ -46,6 +46,7 @@ _OTHER_WORDINGS = [
             r"(?:occur |happen )?",
             "did it debut ",
         ),
+        (rf"has {_SUBJECT} been dead (?:for )?(.+ years)$", r"did it die \1 ago"),
         (r"(?=born |(?:still )?(?:alive|living)$|dead$)", "is it "),
         (r"(?=died )", "has it "),
     )
