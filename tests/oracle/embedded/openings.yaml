@@ -187,7 +187,7 @@
     - Is it a country?
     - Is it in Asia?
     - Can you hold it in your hand?
-# The method was not tuned on the subjects from here on.
+# The weights were not fitted on the subjects from here on.
 - name: Frida Kahlo
   category: person
   description: A Mexican painter of self-portraits.
