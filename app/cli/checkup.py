@@ -18,7 +18,7 @@ from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError
 from app.oracle.chat.backend import check_endpoint
 from app.oracle.chat.model import capped
-from app.oracle.embedded.models import READER, ModelError, load_models
+from app.oracle.embedded.models import READER, RELEASES, ModelError, load_models
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
@@ -131,7 +131,7 @@ def _schema(db: Database) -> Finding:
 
 
 async def _embedded(cache_dir: Path) -> AsyncIterator[Finding]:
-    if not READER.folder(cache_dir).is_dir():
+    if not all(release.folder(cache_dir).is_dir() for release in RELEASES):
         yield Finding(
             "warn", "model", f"not yet in {cache_dir}: downloading it, as q20 serve would"
         )

@@ -66,7 +66,6 @@ def _fetch(release: Release, target: Path) -> None:
     import httpx
     from huggingface_hub import hf_hub_download, hf_hub_url, is_offline_mode
 
-    log.info("Downloading %s, on this first start only", release.repository)
     try:
         if is_offline_mode():
             raise ConnectionError("HF_HUB_OFFLINE is set")
@@ -75,6 +74,7 @@ def _fetch(release: Release, target: Path) -> None:
         reply = httpx.head(url, timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS))
         if reply.is_server_error:
             raise ConnectionError(f"HTTP {reply.status_code}")
+        log.info("Downloading %s, on this first start only", release.repository)
         for name in (TOKENIZER, release.weights):
             hf_hub_download(release.repository, name, revision=release.revision, local_dir=target)
     except Exception as error:  # the hub's errors share no base class

@@ -59,8 +59,8 @@ class _Network:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # failures are raised; they need not be printed too
-        # Idle threads would otherwise burn the cores that the web server needs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Between inferences, idle threads would otherwise burn the cores that the server needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(
             folder / GRAPH, options, ["CPUExecutionProvider"]
         )
