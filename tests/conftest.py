@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +15,9 @@ settings.load_profile("seeded")
 # A developer's own settings must never point a test at a real database or a paid model.
 for name in [name for name in os.environ if name.startswith("Q20_") and name != "Q20_CACHE_DIR"]:
     del os.environ[name]
+
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
