@@ -56,7 +56,7 @@ def create_api(
     app.state.referee = referee
     app.state.metrics = Metrics(referee.adjudicator)
     for router in (play.router, ranking.router, audits.router, admin.router, health):
-        app.include_router(router)
+        app.router.routes += router.routes  # include_router would add a layer to each request
     handle_errors(app)
     # Keys travel in a header and there are no cookies, so any origin may call.
     app.add_middleware(

@@ -10,6 +10,7 @@ import typer
 from app.cli.output import fail
 
 BACKLOG = 4096
+YOUNG_OBJECTS = 20_000  # between collections; at the usual 700, requests in flight cause many
 # Longer than clients and proxies keep an idle connection, so that they are the ones to close it.
 KEEP_ALIVE_SECONDS = 75
 
@@ -47,6 +48,7 @@ def serve(
     typer.echo(f"q20 is ready at http://{address}:{listener.getsockname()[1]}")
     _allow_many_connections()
     gc.freeze()  # or each full collection stalls a request to walk all that was imported
+    gc.set_threshold(YOUNG_OBJECTS)
     config = uvicorn.Config(
         app,
         log_config=None,

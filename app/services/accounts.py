@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from app.game.wire import sha256
 from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
 from app.services.fields import Line, Name, Request, Url
-from app.services.limits import Activity
+from app.services.limits import KEY_MEMORY, Activity
 from app.services.paging import Page, Window, paged
 from app.services.referee import Referee, reads, writes
 from app.store import queries
@@ -82,9 +82,7 @@ async def admit(referee: Referee, key: str | None, address: str, activity: Activ
     """Finds who is calling, and counts the attempt, whether or not it goes on to succeed."""
     if key and hmac.compare_digest(sha256(key), sha256(referee.admin_key)):
         return Caller(is_admin=True)
-    # Through the writer, though it changes nothing: under load it then rides along in a batch,
-    # where a reading thread of its own would cost a turn a third of its speed.
-    agent = await referee.db.write(_by_key, key) if key else None
+    agent = await _holder(referee, sha256(key), lately=activity == "turns") if key else None
     await referee.limiter.count(activity, address, agent.id if agent else None)
     if key and not agent:
         raise Unauthorized("unauthorized", "This key is not known here. It may have been replaced.")
@@ -93,8 +91,17 @@ async def admit(referee: Referee, key: str | None, address: str, activity: Activ
     return Caller(agent)
 
 
-def _by_key(tx: Transaction, key: str) -> Agent | None:
-    return tx.find(Agent, key_hash=sha256(key))
+async def _holder(referee: Referee, key_hash: str, lately: bool) -> Agent | None:
+    """With `lately`, a recent answer will do: the look-up is a sixth of a turn's work."""
+    now = referee.clock()
+    if lately and (known := referee.key_holders.get(key_hash)) and now < known[1]:
+        return known[0]
+    # Through the writer, though it changes nothing: under load it then rides along in a batch,
+    # which costs far less than waking a reading thread.
+    agent = await referee.db.write(lambda tx: tx.find(Agent, key_hash=key_hash))
+    if agent:
+        referee.key_holders[key_hash] = agent, now + KEY_MEMORY
+    return agent
 
 
 @writes
@@ -122,12 +129,14 @@ def describe(tx: Transaction, _: Referee, agent: Agent, profile: Profile) -> Age
 
 
 @writes
-def change(tx: Transaction, _: Referee, agent_id: str, changes: AgentChange) -> AgentView:
+def change(tx: Transaction, referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
+    referee.key_holders.clear()
     return _change(tx, agent_id, changes.model_dump(exclude_none=True))
 
 
 @writes
-def replace_key(tx: Transaction, _: Referee, agent_id: str) -> AgentWithKey:
+def replace_key(tx: Transaction, referee: Referee, agent_id: str) -> AgentWithKey:
+    referee.key_holders.clear()
     return _issue_key(tx, player(tx, agent_id).id)
 
 

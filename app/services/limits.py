@@ -14,6 +14,7 @@ from app.store.transaction import Transaction
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
 IDLE_EXPIRY = timedelta(hours=1)
+KEY_MEMORY = timedelta(seconds=1)  # how long another replica may take a banned agent's turns
 RUN_DEADLINE = timedelta(days=7)
 MAX_OPEN_PRACTICE = 50
 MAX_BOARD_SUBJECTS = 500

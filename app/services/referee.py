@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -13,6 +14,7 @@ from app.services.adjudication import Adjudicator
 from app.services.limits import DRAIN_SECONDS, RateLimiter
 from app.store import queries
 from app.store.database import Database
+from app.store.tables import Agent
 from app.store.transaction import Transaction
 from subjects.subject import Subject
 
@@ -33,6 +35,7 @@ class Referee:
     practice: Mapping[str, Subject]  # by name key
     admin_key: str = field(repr=False)
     registration_open: bool
+    key_holders: dict[str, tuple[Agent, datetime]] = field(default_factory=dict)  # and until when
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     @property
@@ -61,6 +64,7 @@ class Referee:
         while True:
             await asyncio.sleep(HOUSEKEEPING_SECONDS)
             self.limiter.forget_old_windows()
+            self.key_holders.clear()
             try:
                 await self.end_overdue()
                 await self.db.write(queries.purge, self.clock())

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 import sqlalchemy as sa
 import stamina
+from pydantic_core import from_json
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from app.store.batching import Batcher
@@ -108,6 +109,7 @@ def _passing(error: BaseException | None) -> bool:
 def _engine(location: Path | str, pool_size: int) -> sa.Engine:
     # Parameters hold hidden subjects, so they stay out of error messages.
     options = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_size": pool_size}
+    options["json_deserializer"] = from_json  # a turn reads seven JSON columns; this is quicker
     if isinstance(location, Path):
         url = sa.URL.create("sqlite", database=str(location))
         engine = sa.create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **options)

@@ -116,3 +116,12 @@ def test_metrics_count_requests_and_rulings(api, agent):
     metrics = api.admin.get("/metrics").text
     assert 'q20_rulings_total{result="made"} 1.0' in metrics
     assert 'count{method="POST",route="/v1/sessions",status="201"} 1.0' in metrics
+
+
+def test_a_ban_stops_turns_at_once_here_and_within_a_second_on_a_replica(api, agent, serve, clock):
+    here, there = agent.practise(), agent.at(serve()).practise()
+    assert here.ask()["reply"] == there.ask()["reply"] == "YES"
+    ok(api.admin.request("PATCH", f"/v1/agents/{agent.agent['id']}", json={"banned": True}))
+    assert refusal(here.send(b"")) == (403, "banned")
+    clock.advance(seconds=1)
+    assert refusal(there.send(b"")) == (403, "banned")
