@@ -44,18 +44,16 @@ def main() -> None:
     resource.setrlimit(
         resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
     )
-    print("database    sessions  at the model  p50 (x the model's 4 s)  p99      memory")
+    print("database    sessions  p50 (x the model's 4 s)  p99      memory")
     with stand_in_model(MODEL_SECONDS) as model, Postgres() as postgres:
         for database in ("SQLite", "PostgreSQL"):
-            for size, at_once in [(100, ""), (1000, ""), (1000, "1000")]:
+            for size in (100, 1000):
                 url = postgres.new_database() if database == "PostgreSQL" else ""
-                with Referee(
-                    Q20_DATABASE_URL=url, Q20_MODEL_CONCURRENCY=at_once, **model
-                ) as server:
+                with Referee(Q20_DATABASE_URL=url, **model) as server:
                     seconds, peak = asyncio.run(crowd(server, size))
                 cuts = quantiles(seconds, n=100)
                 print(
-                    f"{database:<11} {size:>8}  {at_once or 'default':>12}  {cuts[49]:5.1f} s "
+                    f"{database:<11} {size:>8}  {cuts[49]:5.1f} s "
                     f"({cuts[49] / (2 * MODEL_SECONDS):.1f}x){cuts[98]:>15.1f} s  {peak:5.0f} MB"
                 )
 

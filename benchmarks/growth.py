@@ -1,10 +1,13 @@
-"""Pages and turns with 100, then 1,000, finished runs, all really played. Takes some minutes.
+"""Pages and turns with 100, then 1,000, finished runs.
 
-python -m benchmarks.growth
+python -m benchmarks.growth [ROUNDS]
+
+Each run plays ROUNDS rounds (default 5) and gives up the rest. All 35 take about ten minutes.
 """
 
 import asyncio
 import random
+import sys
 import time
 from statistics import median
 
@@ -16,6 +19,7 @@ from subjects.bundled import edition_subjects
 SIZES = (100, 1000)
 PLAYERS_AT_ONCE = 20
 READINGS = 21
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 5
 
 
 async def play_runs(port: int, numbers: range) -> None:
@@ -27,12 +31,13 @@ async def play_runs(port: int, numbers: range) -> None:
             agent, names = Connection(port), [each.name for each in edition_subjects("1.0")]
             await agent.register(f"agent {number}")
             run = await agent.post("/v1/runs", {"board": "1.0"})
-            for index in range(1, run["rounds"] + 1):
+            for index in range(1, ROUNDS + 1):
                 session = await agent.post(f"/v1/runs/{run['id']}/sessions?index={index}")
                 random.shuffle(names)
                 for turn, name in enumerate(names, 1):
                     if (await agent.act(session["id"], turn, Guess(name, "Famous")))["outcome"]:
                         break
+            await agent.post(f"/v1/runs/{run['id']}/resign")
             agent.close()
 
     await asyncio.gather(*(player() for _ in range(PLAYERS_AT_ONCE)))
