@@ -51,7 +51,6 @@ def create_api(
         lifespan=lifespan,
         docs_url=None,  # the site serves its own, so that nothing is loaded from other hosts
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
     )
     app.state.referee = referee
     app.state.metrics = Metrics(referee.adjudicator)

@@ -42,7 +42,13 @@ class _Route(APIRoute):
 
 
 def new_router(tag: str, *dependencies: Any) -> APIRouter:
-    return APIRouter(tags=[tag], dependencies=dependencies, route_class=_Route, responses=RESPONSES)
+    return APIRouter(
+        tags=[tag],
+        dependencies=dependencies,
+        route_class=_Route,
+        responses=RESPONSES,
+        generate_unique_id_function=lambda route: route.name,  # generated clients' method names
+    )
 
 
 class _Admission(HTTPBearer):

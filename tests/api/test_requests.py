@@ -54,6 +54,14 @@ def test_an_agent_describes_itself(agent):
     assert refusal(agent.request("PATCH", "/v1/agents/me", json={"tier": "hosted"}))[0] == 422
 
 
+def test_operations_have_short_distinct_names_for_generated_clients(api):
+    paths = ok(api.get("/openapi.json"))["paths"]
+    names = [operation["operationId"] for path in paths.values() for operation in path.values()]
+    assert paths["/v1/agents"]["post"]["operationId"] == "register"
+    assert len(set(names)) == len(names)
+    assert not [name for name in names if "_v1_" in name]
+
+
 def test_every_operators_route_needs_the_admin_key(api, agent):
     paths = ok(api.get("/openapi.json"))["paths"]
     routes = [(m, p) for p in paths for m in paths[p] if paths[p][m]["tags"] == ["Operator"]]
