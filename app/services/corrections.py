@@ -17,7 +17,7 @@ from app.services.records import load_subject, move_of
 from app.services.referee import Referee, reads, writes
 from app.services.rulings import Played
 from app.store import queries
-from app.store.tables import Agent, Dispute, Session, Snapshot, StoredRuling, Turn
+from app.store.tables import Agent, Dispute, Session, Snapshot, StoredRuling, StoredSubject, Turn
 from app.store.transaction import Transaction, columns, new_id
 
 Status = Literal["open", "upheld", "rejected"]
@@ -138,6 +138,8 @@ def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now
         raise Invalid(f"answer: choose one of {', '.join(allowed)}")
 
     old, correction_id = tx.one(StoredRuling, id=disputed.ruling_id), new_id("rul")
+    # Locking the rulings alone would miss the one that a simultaneous correction adds.
+    tx.one(StoredSubject, key=old.subject_key, lock=True)
     for earlier in tx.all(StoredRuling, key=old.key, lock=True):
         successor = None if earlier.answer == answer else correction_id
         tx.change(StoredRuling, {"id": earlier.id}, live_key=None, superseded_by=successor)

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -52,6 +53,14 @@ def test_a_superseded_ruling_changes_later_play_and_leaves_the_past(api, agent, 
     )
     assert turn["decisions"][0]["decision"] == "The source says so."
     assert [each["new_answer"] for each in ok(api.get("/v1/disputes"))["items"]] == ["NO"]
+
+
+def test_corrections_of_one_ruling_may_arrive_together(api, agent, game):
+    disputes = [ok(dispute(api, game.id)) for _ in range(4)]
+    with ThreadPoolExecutor(len(disputes)) as pool:
+        decided = list(pool.map(lambda disputed: decide(api, disputed, "NO"), disputes))
+    assert [ok(each)["status"] for each in decided] == ["upheld"] * len(disputes)
+    assert agent.practise().ask("Is he a dentist?")["reply"] == "NO"
 
 
 def test_a_verdict_on_a_guess_can_be_corrected(api, agent, game):
