@@ -40,7 +40,8 @@ class Postgres:
 
     def start(self):
         options = f"-p {self._port} -h 127.0.0.1 -k {self._folder}"
-        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+        # Recovery syncs every database that the tests made, which can take over a minute.
+        self._run("pg_ctl", "start", "-w", "-t", "300", "-l", "log", "-o", options)
 
     def stop(self):
         """As in a crash: the next start has to recover."""
