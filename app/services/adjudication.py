@@ -39,9 +39,10 @@ class Matter:
     action: Action
     key: str
 
-    @property
-    def place(self) -> str:
-        return f"{self.session.id}/{self.turn}"
+
+def place(session: Session, turn: int) -> str:
+    """A ruling's `asked_in`."""
+    return f"{session.id}/{turn}"
 
 
 def normalise(action: Action) -> list[str]:
@@ -141,9 +142,16 @@ class Adjudicator:
     def _store(
         self, tx: Transaction, matter: Matter, ruling: Ruling, spelling: bool, hold: str | None
     ) -> StoredRuling:
+        stored = self._keep(tx, matter, ruling, spelling)
+        # Last, because it locks the day's row, which every ruling needs.
+        self.budget.settle(tx, hold, matter.session.agent_id, ruling.opinions)
+        return stored
+
+    def _keep(
+        self, tx: Transaction, matter: Matter, ruling: Ruling, spelling: bool
+    ) -> StoredRuling:
         """Returns the ruling that stands, which is another process's if that one wrote first."""
         now, ruling_id = self._clock(), new_id("rul")
-        self.budget.settle(tx, hold, matter.session.agent_id, ruling.opinions)
         if first := tx.find(StoredRuling, live_key=matter.key):
             if not _lapsed(first, now):
                 return first
@@ -157,7 +165,7 @@ class Adjudicator:
             live_key=None if ruling.fallback else matter.key,
             subject_key=matter.session.subject_key,
             oracle_id=self.oracle_id,
-            asked_in=matter.place,
+            asked_in=place(matter.session, matter.turn),
             search_text=records.storable(" ".join(normalise(matter.action))),
             answer=ruling.answer,
             basis=ruling.basis,

@@ -12,7 +12,7 @@ from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import endings
-from app.services.adjudication import Matter, live_ruling
+from app.services.adjudication import Matter, live_ruling, place
 from app.services.errors import Conflict, Invalid, Unavailable
 from app.services.records import move_of
 from app.services.referee import Referee
@@ -175,7 +175,7 @@ def _commit(
         "reply": reply,
         "counted": state.counted,
         "ruling_id": ruling.id if ruling else None,
-        "reused": ruling is not None and ruling.asked_in != f"{session.id}/{number}",
+        "reused": ruling is not None and ruling.asked_in != place(session, number),
         "receipt": receipt,
     }
     if new_row:
