@@ -9,13 +9,12 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from app.services.errors import Invalid, Refusal, refusal_for
+from app.services.errors import Invalid, Refusal, field_error, refusal_for
 from app.services.records import storable
 from app.store.database import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 MAX_CAUSES = 5
-MAX_FIELD_NAME = 80
 
 
 class Problem(BaseModel):
@@ -70,7 +69,5 @@ def handle_errors(app: FastAPI) -> None:
 
 
 def _cause(error: dict[str, Any]) -> str:
-    field = ".".join(map(str, error["loc"][1:]))[:MAX_FIELD_NAME]
-    if not field:
-        return "the body must be a JSON object"
-    return f"{field}: {error['msg'].removeprefix('Value error, ')}"
+    path = error["loc"][1:]
+    return field_error(path, error["msg"]) if path else "the body must be a JSON object"

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from app.cli.options import LOCAL_REFEREE, RefereeUrl
 from app.cli.output import fail
 
 if TYPE_CHECKING:
     from app.cli.admin_api import AdminApi
 
-DEFAULT_URL = "http://127.0.0.1:8000"
 SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 Agent = Annotated[str, typer.Argument(help="Its name or id.")]
@@ -24,10 +24,7 @@ commands = typer.Typer(no_args_is_help=True)
 
 
 @commands.callback()
-def connect(
-    context: typer.Context,
-    url: Annotated[str, typer.Option(envvar="Q20_URL", help="The referee.")] = DEFAULT_URL,
-) -> None:
+def connect(context: typer.Context, url: RefereeUrl = LOCAL_REFEREE) -> None:
     """Run boards, agents and disputes. The key is Q20_ADMIN_KEY, or the one in Q20_DATA_DIR."""
     from app.cli.admin_api import AdminApi
 

@@ -6,22 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.options import LOCAL_REFEREE, RefereeUrl, typed_text
 from app.cli.output import fail
 from app.game.editions import DEFAULT_EDITION
 
-LOCAL_REFEREE = "http://127.0.0.1:8000"
 PARALLEL = 35  # all of board 1.0 at once
 MAX_PARALLEL = 256
 MAX_PRACTICE = 1000
 TIMEOUT_SECONDS = 600
 PATIENCE_SECONDS = 900
 RESUMABLE, INTERRUPTED = 3, 130  # exit codes
-
-
-def typed_text(value: str | None) -> str | None:
-    if value is not None and not (value.strip() and value.isprintable()):
-        raise typer.BadParameter("give some printable text")
-    return value
 
 
 def _finite(value: float | None) -> float | None:
@@ -38,7 +32,6 @@ def _number(help: str, panel: str | None = None, min: float | None = 0, **more: 
     return typer.Option(help=help, rich_help_panel=panel, callback=_finite, min=min, **more)
 
 
-RefereeUrl = Annotated[str, _text("The referee.", envvar="Q20_URL")]
 PLAY, MONEY = "How the model plays (each choice makes its own agent)", "Cost and patience"
 
 

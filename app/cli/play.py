@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.bench import INTERRUPTED, LOCAL_REFEREE, RefereeUrl, typed_text
+from app.cli.bench import INTERRUPTED
+from app.cli.options import LOCAL_REFEREE, RefereeUrl, typed_text
 from app.cli.output import fail
 from app.game.editions import DEFAULT_EDITION
 

@@ -15,12 +15,10 @@ from starlette.requests import Request
 from app.mcp.tools import TOOLS, Tool
 from app.mcp.views import Json, present
 from app.services import accounts
-from app.services.errors import Invalid, refusal_for
+from app.services.errors import Invalid, field_error, refusal_for
 from app.services.referee import Referee
 
 Context = ServerRequestContext[Any, Request]
-
-MAX_FIELD_NAME = 80
 
 
 def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
@@ -73,8 +71,7 @@ async def _use(tool: Tool, referee: Referee, request: Request, given: Json | Non
         arguments = tool.arguments.model_validate(given or {})
     except ValidationError as error:
         first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))[:MAX_FIELD_NAME] or "arguments"
-        raise Invalid(f"{field}: {first['msg'].removeprefix('Value error, ')}") from None
+        raise Invalid(field_error(first["loc"] or ["arguments"], first["msg"])) from None
     return await tool.run(referee, caller, arguments)
 
 

@@ -2,10 +2,13 @@
 
 import logging
 from asyncio import CancelledError
+from collections.abc import Sequence
 from math import ceil
 
 from app.logs import request_id
 from app.store.database import StoreError
+
+MAX_FIELD_NAME = 80
 
 log = logging.getLogger("q20")
 
@@ -68,6 +71,12 @@ class Failed(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+def field_error(path: Sequence[int | str], message: str) -> str:
+    """One of Pydantic's complaints. The field's name may be the caller's own, and of any length."""
+    field = ".".join(map(str, path))[:MAX_FIELD_NAME]
+    return f"{field}: {message.removeprefix('Value error, ')}"
 
 
 def refusal_for(error: BaseException) -> Refusal:

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from app.services import accounts
-from app.services.errors import Invalid, Refusal, refusal_for
+from app.services.errors import Invalid, Refusal, field_error, refusal_for
 from app.services.referee import Referee
 from app.store.database import StoreError
 from app.web.rendering import render
@@ -28,7 +28,9 @@ class _PageRoute(APIRoute):
             except (Refusal, StoreError) as error:
                 return _refused(request, refusal_for(error))
             except RequestValidationError as error:
-                causes = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+                causes = (
+                    field_error(each["loc"][-1:], each["msg"]) + "." for each in error.errors()
+                )
                 return _refused(request, Invalid(" ".join(causes)))
 
         return or_refusal
