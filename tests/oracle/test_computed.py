@@ -161,6 +161,7 @@ def test_a_year_that_two_centuries_claim_settles_neither():
 def test_years_before_the_era_run_backwards(source):
     assert answer(CAESAR, "Was he born before 50 BC?", source) == "YES"
     assert answer(CAESAR, "Did he die before 50 BCE?", source) == "NO"
+    assert answer(CAESAR, "Did he live before 1 AD (that is, BC)?", source) == "YES"
     assert answer(CAESAR, "Did he die in the 1st century BC?", source) == "YES"
     assert answer(CAESAR, "Did he live after AD 1?", source) == "NO"
     assert answer(CAESAR, "Did he live past the age of 50?", source) == "YES"

@@ -7,6 +7,7 @@ from functools import partial
 
 from app.oracle.computed import checks
 from app.oracle.computed.checks import Check
+from app.oracle.computed.dates import ERA
 from app.oracle.computed.deeds import read_deed
 from app.oracle.computed.facts import VERBS
 from app.oracle.computed.periods import Period, read_ages, read_periods
@@ -80,6 +81,7 @@ _ANOTHER_MATTER = re.compile(r"\b(?:or|that|which|who\w*|about|on|set|from|like|
 _ACTIVE_DEED = re.compile(r"(?:awarded |(?!\w+ed\b|built|made|left))[a-z][a-z' -]+")
 _ERA = r"(?:in|during|from) (?:the )?[a-z -]*(?:times|era|period|ages?|antiquity|renaissance)"
 _GLOSS = re.compile(r"(.+?) \((?:i\.e\.,? |that is,? |meaning |roughly |approximately )?(.+)\)")
+_MERE_ERA = re.compile(rf"(?:in )?(?:antiquity |ancient times |the years )?{ERA}")
 
 Shape = Callable[[Period], Check]
 _SHAPES: list[tuple[re.Pattern[str], Shape]] = [
@@ -135,6 +137,8 @@ def _glossed(auxiliary: str, text: str, today: int) -> Check | None:
     if not (found := _GLOSS.fullmatch(text)):
         return _clause(auxiliary, text, today)
     head, gloss = found.groups()
+    if _MERE_ERA.fullmatch(gloss) and re.search(rf"\b{ERA}", head):
+        return _clause(auxiliary, head, today)
     periods = read_periods(gloss, today) or read_periods(f"in {gloss}", today)
     if periods and (era := re.search(rf"(?:^| ){_ERA}$", head)):
         return _timed(head[: era.start()] or "from", periods)

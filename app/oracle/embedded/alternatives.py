@@ -19,13 +19,28 @@ _CLAUSE = re.compile(rf"(is|was|does|did|has|can) (?:(?:he|she|it|they|{SUBJECT}
 _ADJECTIVE = re.compile(r"[\w-]+(?:al|ic|an|ary|ous|ive|ish|ese|ern)")
 _COMPLEMENT = re.compile(rf" (?!of state)(?:{PREPOSITION}|who|that|which) .*")
 _VERB = re.compile(r" (?:does|did|can)(?: \w+ly)?(?= (\w+))")
+# Two verbs with one object: "did build or sail a ship", "known for building or sailing a ship".
+_TWO_VERBS = re.compile(
+    rf" (?:(?:does|did|can)(?: \w+ly| ever)?|(?:for|with|in)(?= \w+ing or [\w-]+ing ))"
+    rf" (?P<one>\w+) or (?!(?:have|be|become|play|wear) )(?P<other>[\w-]+)(?= (?:{ARTICLE}) )"
+)
 _PARTICIPLE = r"\w{3,}ed|made|built|known|born"
 
 
 def alternatives(sentence: str) -> list[str]:
     """From "X is a poet or painter of Peru" to "X is a poet of Peru", "X is a painter of Peru"."""
+    if _NOT_A_CHOICE.search(sentence):
+        return []
+    if verbs := _TWO_VERBS.search(sentence):
+        start, end = sentence[: verbs.start("one")], sentence[verbs.end("other") :]
+        wholes = [start + verb + end for verb in verbs.group("one", "other")]
+        return [side for whole in wholes for side in _sides(whole) or [whole]][:MAX_ALTERNATIVES]
+    return _sides(sentence)[:MAX_ALTERNATIVES]
+
+
+def _sides(sentence: str) -> list[str]:
     head, *rest = _OR.split(sentence)
-    if not rest or _NOT_A_CHOICE.search(sentence):
+    if not rest:
         return []
     first, *others = head.split(", ")
     others += [side for part in rest for side in part.split(", ")]
@@ -36,7 +51,7 @@ def alternatives(sentence: str) -> list[str]:
         sides = [first, *(f"{_stem(first, side)} {side}" for side in others)]
         sides = [side + _shared_end(side, last) for side in sides]
         sides.append(f"{_stem(first, last)} {last}")
-    return [_agree(side) for side in sides if len(side.split()) > 2][:MAX_ALTERNATIVES]
+    return [_agree(side) for side in sides if len(side.split()) > 2]
 
 
 def _stem(first: str, other: str) -> str:

@@ -52,6 +52,12 @@ def test_a_negative_question_is_tested_as_its_opposite(question, statement):
         ("Is she from Peru, Chile, or Cuba?", ["is from Peru", "is from Chile", "is from Cuba"]),
         ("Was she a queen or ruler of Peru?", ["was a queen of Peru", "was a ruler of Peru"]),
         ("Is she a political or naval hero?", ["is a political hero", "is a naval hero"]),
+        ("Did she build or sail a ship?", ["did build a ship", "did sail a ship"]),
+        ("Does it swim or have a tail?", ["swims", "has a tail"]),
+        (
+            "Is she known for owning or running a shop or inn?",
+            [f"is known for {v} {n}" for v in ("owning", "running") for n in ("a shop", "an inn")],
+        ),
         ("Does it use oil or gas?", ["uses oil", "uses gas"]),
         ("Is it red, or does it glow?", ["is red", "glows"]),
     ],
