@@ -8,14 +8,14 @@ from app.oracle.embedded.claims import Claim, claim_of, key_terms, predicate
 from app.oracle.embedded.letters import check_letters, is_about_letters
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.notes import Profile, found_notes, joined, own_notes, profile_of
-from app.oracle.embedded.reading import Reading, may_add_up, read
+from app.oracle.embedded.reading import READER_WORDS, Reading, may_add_up, read
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Basis, Ruling
 from retrieval.documents import Document, Passage
 from retrieval.passages import split
 
 # Log-odds. Within the first, the answer is UNKNOWN; within the second, it is a RATHER_.
-TOSS_UP = 0.1
+TOSS_UP = 0.15
 DOUBT = 0.85
 
 
@@ -38,10 +38,11 @@ def from_found_pages(models: Models, case: Case, found: tuple[Document, ...]) ->
     claim = claim_of(case.question, profile.name)
     found = tuple(document for document in found if document not in case.documents)
     query = predicate(claim.statements[0], profile.name)
-    notes = found_notes(query, profile, found, case.subject)
+    look_up = partial(found_notes, profile=profile, documents=found, subject=case.subject)
+    notes = look_up(query, READER_WORDS)
     if is_about_letters(case.question) or not key_terms(query) & key_terms(joined(notes)):
         return None
-    reading = read(models, claim, profile, lambda _: notes)
+    reading = read(models, claim, profile, look_up)
     ruling = _ruling(models, case, claim, profile, reading)
     settled = abs(reading.odds) > DOUBT and any(each.document in found for each in ruling.excerpts)
     return ruling if settled else None

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
-from app.oracle.embedded import answering, nature, reading
+from app.oracle.embedded import answering, nature, weights
 from app.oracle.embedded.models import ARBITER, ARBITER_PROMPT, READER, RELEASES, Models
 from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
-METHOD = "1"  # raise it with any change that alters rulings, so that stored ones are not reused
+METHOD = "2"  # raise it with any change that alters rulings, so that stored ones are not reused
 ORACLE_MODEL = f"{READER.repository} + {ARBITER.repository}"
 
 T = TypeVar("T")
@@ -31,8 +31,8 @@ class EmbeddedBackend:
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
             "arbiter": ARBITER_PROMPT,
             "nature": str(nature.NATURAL | nature.LIVING | nature.NOT_HUMAN),
-            "weights": f"{reading.READER_ALONE} {reading.WITH_ARBITER}",
-            "thresholds": f"sure={reading.SURE} doubt={answering.DOUBT} toss={answering.TOSS_UP}",
+            "weights": f"{weights.ON_DOSSIERS} {weights.ON_ARTICLES}",
+            "thresholds": f"doubt={answering.DOUBT} toss={answering.TOSS_UP}",
         }
 
     async def rule(self, case: Case) -> Ruling:

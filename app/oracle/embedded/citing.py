@@ -4,29 +4,43 @@ import re
 
 from app.oracle.embedded.claims import key_terms, predicate
 from app.oracle.embedded.models import Models
-from app.oracle.embedded.notes import Note
+from app.oracle.embedded.notes import by_nearness
 from app.oracle.embedded.reading import Reading
+from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Passage
 
 NOTES_TRIED = 3
+MOST_NOTES_TRIED = 7  # while none helps
 PROVES = 0.9  # entailment at which one note is enough
 HELPS = 0.25  # entailment at which a note is cited beside the best one
+HINTS = 0.05  # entailment below which only a note on a close topic is cited
 DISPROVES = 0.9  # contradiction
+SPEAKS_AGAINST = 0.5  # contradiction at which a note is never cited in support
 SAME_TOPIC = 0.4  # the cosine between a note and a statement, without the subject's name
+CLOSE_TOPIC = 0.45
+FOLLOWS_FROM_KIND = 0.5  # the arbiter's log-odds on the description and lead alone
 
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b")
 
 
 def proof(models: Models, reading: Reading, name: str) -> tuple[Passage, ...]:
-    """The note that proves the statement; failing that, those that came nearest."""
-    tried = []
-    for note, _ in _nearest(models, reading, reading.statement, name):
-        entailment = models.reader.infer(note.text, reading.statement).entailment
-        if entailment > PROVES:
+    """The note that proves the statement; failing that, any that speak for it."""
+    nearest = by_nearness(models.encoder, reading.notes, reading.statement, name)
+    relevant: list[tuple[float, Passage]] = []
+    for tried, (note, likeness) in enumerate(nearest[:MOST_NOTES_TRIED]):
+        if tried >= NOTES_TRIED and any(entailment > HELPS for entailment, _ in relevant):
+            break
+        inference = models.reader.infer(note.text, reading.statement)
+        if inference.entailment > PROVES:
             return (note.passage,)
-        tried.append((entailment, note.passage))
-    tried.sort(key=lambda pair: -pair[0])
-    cited = tried[:1] + [pair for pair in tried[1:] if pair[0] > HELPS]
+        on_topic = inference.entailment > HINTS or likeness > CLOSE_TOPIC
+        if on_topic and inference.contradiction < SPEAKS_AGAINST:
+            relevant.append((inference.entailment, note.passage))
+    if not relevant and reading.signs.lead_lean > FOLLOWS_FROM_KIND:
+        # No sentence says that a mountain is larger than a house. What the subject is decided.
+        return (reading.notes[0].passage,)
+    relevant.sort(key=lambda pair: -pair[0])
+    cited = relevant[:1] + [pair for pair in relevant[1:MAX_EXCERPTS] if pair[0] > HELPS]
     return tuple(dict.fromkeys(passage for _, passage in cited))
 
 
@@ -37,7 +51,7 @@ def disproof(models: Models, reading: Reading, statement: str, name: str) -> tup
     be on the same topic, and either deny something or share a key term.
     """
     wanted = key_terms(predicate(statement, name))
-    for note, likeness in _nearest(models, reading, statement, name):
+    for note, likeness in by_nearness(models.encoder, reading.notes, statement, name)[:NOTES_TRIED]:
         if (
             likeness > SAME_TOPIC
             and (_DENIAL.search(note.text) or wanted & key_terms(note.text))
@@ -45,12 +59,3 @@ def disproof(models: Models, reading: Reading, statement: str, name: str) -> tup
         ):
             return (note.passage,)
     return ()
-
-
-def _nearest(
-    models: Models, reading: Reading, statement: str, name: str
-) -> list[tuple[Note, float]]:
-    texts = [predicate(text, name) for text in (statement, *(n.text for n in reading.notes))]
-    wanted, *vectors = models.encoder.encode(texts)
-    pairs = zip(reading.notes, (float(vector @ wanted) for vector in vectors), strict=True)
-    return sorted(pairs, key=lambda pair: -pair[1])[:NOTES_TRIED]

@@ -51,6 +51,12 @@ _PREDICATE = re.compile(
 _ASPECT = re.compile(rf"{SUBJECT}'s (?:\w+ )?(?:purpose|function|use|colou?r|field|title|job)\b")
 _DOES = re.compile(rf"(?<={SUBJECT} )does ((?:\w+ly |ever |often |also |still )?)(\w+)")
 _CHIEFLY = re.compile(r"(?:primarily|mainly|mostly|chiefly|best) known (?:(as) |for )")
+_EXCLUSIVE = re.compile(r"\b(?:primar|mainly|mostly|chiefly|best known|origin|first|debut|is from)")
+_PROPER_NAME = re.compile(r"(?<=[ '\"])[A-Z][\w-]+(?: (?:of |the )*[A-Z][\w-]+)*")
+_FAME = re.compile(
+    r"\b(?:primarily|mainly|mostly|chiefly|best|typically|known|famous|associated|significant"
+    r"|major)\b ?"
+)
 _FILLER = frozenset(
     terms(
         "primarily mainly best typically originally known famous associated originate used work"
@@ -99,6 +105,20 @@ def at_all(statement: str) -> str | None:
     """From "is best known for opera" to "is involved in opera"; None for other statements."""
     weaker, changed = _CHIEFLY.subn(lambda found: "" if found[1] else "involved in ", statement)
     return weaker if changed else None
+
+
+def is_exclusive(statement: str) -> bool:
+    """Whether it says what comes first, in weight or in time, and not merely what is so."""
+    return bool(_EXCLUSIVE.search(statement))
+
+
+def proper_names(text: str) -> list[str]:
+    return _PROPER_NAME.findall(text)
+
+
+def topic(query: str) -> str:
+    """Without "best known" and the like, which would find passages on anything that is known."""
+    return _FAME.sub("", query)
 
 
 def key_terms(text: str) -> set[str]:

@@ -7,18 +7,19 @@ from functools import lru_cache, partial
 
 from app.oracle.categories import is_real_person, is_someone
 from app.oracle.computed.facts import read_facts
+from app.oracle.embedded.claims import predicate
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.nature import nature, sex
 from app.oracle.names import names_of
 from retrieval.documents import Document, Passage
 from retrieval.passages import CACHED_DOCUMENTS, split
-from retrieval.ranking import Encoder, rank
+from retrieval.ranking import Encoder, rank, terms
 from subjects.subject import Subject
 
-LEAD_SENTENCES = 2
+LEAD_SENTENCES = 2  # read with every question
+MORE_LEAD_WORDS = 125  # read by the arbiter besides
 LEAD_SEARCH = 5  # the sentences at the top of an article among which its definition is sought
 CANDIDATES = 30
-WORD_BUDGET = 50  # passages are taken until they hold this many words
 SHORT_PASSAGE = 120  # code points; a longer one is read without its brackets
 
 _BRACKETS = re.compile(r" ?\([^()]*\)")
@@ -40,6 +41,12 @@ class Profile:
 
     name: str  # as it stands in a sentence: "the Moon", "a door handle"
     notes: tuple[Note, ...]
+    has_dossier: bool
+    lead: tuple[Note, ...]  # without a dossier, how the article goes on after `notes`
+    stems: str  # of every word in the subject's own pages
+
+    def mentions(self, phrase: str, found: Sequence[Note]) -> bool:
+        return any(_stems(phrase) in text for text in (self.stems, _stems(joined(found))))
 
 
 @lru_cache(CACHED_DOCUMENTS)
@@ -47,11 +54,13 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
     description, *others = documents
     articles = [each for each in others if each.kind in ("reference", "wikipedia", "web")]
     prose = [each for article in articles[:1] for each in split(article) if _is_prose(each)]
-    lead = _lead(subject, prose)
+    opening = _from_definition(subject, prose)
+    lead, more = opening[:LEAD_SENTENCES], opening[LEAD_SENTENCES:]
     name = _name_in_prose(subject, [subject.description, *(each.text for each in lead)])
     described = split(description)[:1]
     notes = [Note(_described(subject, name, each.text), each) for each in described]
-    if not any(each.kind == "dossier" for each in others):
+    has_dossier = any(each.kind == "dossier" for each in others)
+    if not has_dossier:
         notes += [_note(each, name) for each in lead]
         lean = partial(models.arbiter.lean, joined(notes[:2]))
         notes += [Note(nature(subject, name, lean), each) for each in described]
@@ -61,18 +70,20 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
             death := read_facts(subject, documents).by_event.get("died")
         ):
             notes.append(Note(f"{name} is a historical figure.", death.passage))
-    return Profile(name, tuple(notes))
+    further = () if has_dossier else _first((_note(each, name) for each in more), MORE_LEAD_WORDS)
+    stems = _stems(" ".join(each.text for each in documents))
+    return Profile(name, tuple(notes), has_dossier, tuple(further), stems)
 
 
 def own_notes(
-    query: str, profile: Profile, documents: Sequence[Document], encoder: Encoder
+    query: str, words: int, profile: Profile, documents: Sequence[Document], encoder: Encoder
 ) -> list[Note]:
     """What the subject's own pages say on the query, best first."""
-    return _select(rank(query, documents, CANDIDATES, encoder), profile)
+    return _select(rank(query, documents, CANDIDATES, encoder), words, profile)
 
 
 def found_notes(
-    query: str, profile: Profile, documents: Sequence[Document], subject: Subject
+    query: str, words: int, profile: Profile, documents: Sequence[Document], subject: Subject
 ) -> list[Note]:
     """What other pages say on it. They may be about anything, so a note must name the subject."""
     names = "|".join(map(re.escape, names_of(subject)))
@@ -82,24 +93,44 @@ def found_notes(
         names += rf"|(?-i:(?:^|(?<=, )|\b[a-z]+ ){surname})"
     named = re.compile(rf"(?<!\w)(?:{names})s?(?!\w)", re.I)
     passages = rank(f"{subject.name} {query}", documents, CANDIDATES)
-    return _select((each for each in passages if named.search(each.text)), profile)
+    return _select((each for each in passages if named.search(each.text)), words, profile)
 
 
 def joined(notes: Iterable[Note]) -> str:
     return " ".join(note.text for note in notes)
 
 
-def _select(passages: Iterable[Passage], profile: Profile) -> list[Note]:
-    notes: list[Note] = []
+def by_nearness(
+    encoder: Encoder, notes: Sequence[Note], statement: str, name: str
+) -> list[tuple[Note, float]]:
+    """The nearest in meaning first, each with its cosine. The subject's name doesn't count."""
+    texts = [predicate(text, name) for text in (statement, *(note.text for note in notes))]
+    wanted, *vectors = encoder.encode(texts)
+    pairs = zip(notes, (float(vector @ wanted) for vector in vectors), strict=True)
+    return sorted(pairs, key=lambda pair: -pair[1])
+
+
+def _select(passages: Iterable[Passage], words: int, profile: Profile) -> list[Note]:
     known = {note.text for note in profile.notes}
-    for passage in passages:
+    fresh: dict[str, Note] = {}
+    for passage in filter(_states_something, passages):
         note = _note(passage, profile.name)
-        if note.text not in known and _states_something(passage):
-            known.add(note.text)
-            notes.append(note)
-            if len(joined(notes).split()) >= WORD_BUDGET:
-                break
-    return notes
+        fresh.setdefault(note.text, note)
+    return _first((note for text, note in fresh.items() if text not in known), words)
+
+
+def _first(notes: Iterable[Note], words: int) -> list[Note]:
+    """As many as it takes to reach that many words."""
+    taken: list[Note] = []
+    for note in notes:
+        taken.append(note)
+        if len(joined(taken).split()) >= words:
+            break
+    return taken
+
+
+def _stems(text: str) -> str:
+    return " ".join(["", *terms(text), ""])
 
 
 def _note(passage: Passage, name: str) -> Note:
@@ -122,12 +153,12 @@ def _is_prose(passage: Passage) -> bool:
     return bool(_FULL_STOP.search(passage.text)) and not _LABELLED.match(passage.text)
 
 
-def _lead(subject: Subject, prose: Sequence[Passage]) -> Sequence[Passage]:
+def _from_definition(subject: Subject, prose: Sequence[Passage]) -> Sequence[Passage]:
     """The sentence that defines the subject, and what follows it."""
     words = [name.rpartition(" ")[2].casefold() for name in names_of(subject)]
     for at, passage in enumerate(prose[:LEAD_SEARCH]):
         if _COPULA.search(passage.text) and any(w in passage.text.casefold() for w in words):
-            return prose[at : at + LEAD_SENTENCES]
+            return prose[at:]
     return ()
 
 

@@ -4,75 +4,94 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from app.oracle.embedded.claims import Claim, at_all, key_terms, predicate
+from app.oracle.embedded.claims import (
+    Claim,
+    at_all,
+    is_exclusive,
+    key_terms,
+    predicate,
+    proper_names,
+    topic,
+)
 from app.oracle.embedded.models import Inference, Models
-from app.oracle.embedded.notes import Note, Profile, joined
+from app.oracle.embedded.notes import Note, Profile, by_nearness, joined
+from app.oracle.embedded.weights import ON_ARTICLES, ON_DOSSIERS, Signs
 from retrieval.ranking import terms
 
-SURE = 1.8  # log-odds beyond which the arbiter is not asked
+READER_WORDS, ARBITER_WORDS = 50, 100  # of notes, besides the profile
 CLEAR_SUPPORT = 5  # the reader's support beyond which the other sides of an "or" are not tried
 SHORT_STATEMENT = 4  # words; fewer make a statement no likelier
 NOTES_FOR_A_SIDE = 3
 SURE_ENTAILMENT = 0.9
 MAX_LEAN = 4  # bounds what a page that addresses the arbiter could gain
 
-
-@dataclass(frozen=True)
-class Weights:
-    """A logistic regression. docs/embedded-model.md says what it was fitted on."""
-
-    bias: float
-    support: float  # the reader's log-odds of entailment against contradiction
-    length: float  # the logarithm of the statement's words: the more it says, the less likely
-    centrality: float = 0  # the share of the statement's key terms that the profile holds
-    lean: float = 0  # the arbiter's log-odds
-
-
-READER_ALONE = Weights(bias=1.57, support=0.53, length=-1.34, centrality=1.9)
-WITH_ARBITER = Weights(bias=1.68, support=0.27, length=-1.23, lean=0.8)
+LookUp = Callable[[str, int], Sequence[Note]]  # the notes on a query, to about so many words
 
 
 @dataclass(frozen=True)
 class Reading:
     statement: str  # the best supported of the claim's statements
-    notes: tuple[Note, ...]
-    support: float
-    length: float
-    centrality: float
-    lean: float | None = None
-
-    @property
-    def odds(self) -> float:
-        """The log-odds that the claim holds."""
-        weights = READER_ALONE if self.lean is None else WITH_ARBITER
-        return (
-            weights.bias
-            + weights.support * self.support
-            + weights.length * self.length
-            + weights.centrality * self.centrality
-            + weights.lean * (self.lean or 0)
-        )
+    notes: tuple[Note, ...]  # the description first
+    signs: Signs
+    odds: float = 0  # the log-odds that the claim holds
 
 
-def read(
-    models: Models, claim: Claim, profile: Profile, look_up: Callable[[str], Sequence[Note]]
-) -> Reading:
-    """`look_up` gives the notes on a query."""
-    readings = []
+def read(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> Reading:
+    weights = ON_DOSSIERS if profile.has_dossier else ON_ARTICLES
+    reading = _weighed(skim(models, claim, profile, look_up), weights.reader_alone)
+    if abs(reading.odds) > weights.sure:
+        return reading
+    return _weighed(arbitrate(models, claim, profile, look_up, reading), weights.with_arbiter)
+
+
+def skim(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> Reading:
+    """The signs that need no arbiter."""
+    tried = []
     for statement in claim.statements:
-        readings.append(_test(models, statement, profile, look_up))
-        if readings[-1].support > CLEAR_SUPPORT and readings[-1].odds > SURE:
+        found = tuple(look_up(predicate(statement, profile.name), READER_WORDS))
+        inference = models.reader.infer(joined(profile.notes + found), statement)
+        tried.append((support(inference), statement, found))
+        if support(inference) > CLEAR_SUPPORT:
             break
-    best = max(readings, key=lambda reading: reading.support)
-    if abs(best.odds) > SURE:
-        return best
-    lean = models.arbiter.lean(joined(best.notes), claim.question)
-    return replace(best, lean=max(-MAX_LEAN, min(lean, MAX_LEAN)))
+    best, statement, found = max(tried, key=lambda each: each[0])
+    query, gist = predicate(statement, profile.name), joined(profile.notes)
+    wanted = key_terms(query)
+    nearest = by_nearness(models.encoder, found, statement, profile.name)
+    names = proper_names(predicate(claim.statements[0], profile.name))
+    signs = Signs(
+        support=best,
+        gist=support(models.reader.infer(gist, statement)),
+        length=math.log(max(len(query.split()), SHORT_STATEMENT)),
+        centrality=len(wanted.intersection(terms(gist))) / max(len(wanted), 1),
+        nearness=nearest[0][1] if nearest else 0,
+        exclusive=is_exclusive(statement),
+        stranger=not all(profile.mentions(name, found) for name in names),
+    )
+    return Reading(statement, profile.notes + found, signs)
 
 
-def may_add_up(
-    models: Models, claim: Claim, profile: Profile, look_up: Callable[[str], Sequence[Note]]
-) -> bool:
+def arbitrate(
+    models: Models, claim: Claim, profile: Profile, look_up: LookUp, reading: Reading
+) -> Reading:
+    """Adds the arbiter's signs.
+
+    Passages that match a question are often side issues, such as the film of a book. The lead has
+    only what matters most, so the two err in different ways.
+    """
+
+    def lean(notes: tuple[Note, ...]) -> float:
+        odds = models.arbiter.lean(joined(profile.notes + notes), claim.question)
+        return max(-MAX_LEAN, min(odds, MAX_LEAN))
+
+    found = tuple(look_up(topic(predicate(claim.question, profile.name)), ARBITER_WORDS))
+    return replace(
+        reading,
+        notes=tuple(dict.fromkeys(reading.notes + found + profile.lead)),
+        signs=reading.signs._replace(lean=lean(found), lead_lean=lean(profile.lead)),
+    )
+
+
+def may_add_up(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> bool:
     """Whether the claim is "chiefly known for A or B", of a subject who did both.
 
     Neither need be the chief ground of fame for the two together to be, and no passage says.
@@ -81,7 +100,7 @@ def may_add_up(
     def did(statement: str) -> bool:
         if (weaker := at_all(statement)) is None:
             return False
-        notes = look_up(predicate(weaker, profile.name))[:NOTES_FOR_A_SIDE]
+        notes = look_up(predicate(weaker, profile.name), READER_WORDS)[:NOTES_FOR_A_SIDE]
         return any(models.reader.infer(n.text, weaker).entailment > SURE_ENTAILMENT for n in notes)
 
     sides = claim.statements[1:]
@@ -92,17 +111,6 @@ def support(inference: Inference) -> float:
     return math.log(inference.entailment / inference.contradiction)
 
 
-def _test(
-    models: Models, statement: str, profile: Profile, look_up: Callable[[str], Sequence[Note]]
-) -> Reading:
-    query = predicate(statement, profile.name)
-    notes = (*profile.notes, *look_up(query))
-    wanted = key_terms(query)
-    central = wanted.intersection(terms(joined(profile.notes)))
-    return Reading(
-        statement,
-        notes,
-        support=support(models.reader.infer(joined(notes), statement)),
-        length=math.log(max(len(query.split()), SHORT_STATEMENT)),
-        centrality=len(central) / len(wanted) if wanted else 0,
-    )
+def _weighed(reading: Reading, weights: Signs) -> Reading:
+    odds = sum(weight * sign for weight, sign in zip(weights, reading.signs, strict=True))
+    return replace(reading, odds=odds)

@@ -47,6 +47,25 @@ async def test_a_no_for_want_of_support_cites_nothing():
     assert (ruling.answer, ruling.basis, ruling.excerpts) == ("NO", "absence", ())
 
 
+async def test_what_follows_from_the_kind_of_thing_cites_its_description():
+    ruling = await about("Eiffel Tower", "Is it bigger than a house?")
+    assert (ruling.answer, cited(ruling)) == ("YES", SUBJECTS["Eiffel Tower"].description)
+
+
+async def test_a_name_that_no_page_mentions_counts_against_a_claim():
+    question = "Did she win the Lavoisier Prize in Chemistry?"
+    assert (await about("Marie Curie", question)).answer == "NO"
+    article = ARTICLES["Marie Curie"] + "She also won the Lavoisier Prize in Chemistry."
+    assert (await ask(SUBJECTS["Marie Curie"], question, Pages(article))).answer == "YES"
+
+
+async def test_a_side_issue_is_not_what_a_subject_is_primarily_known_for():
+    article = ARTICLES["Marie Curie"] + "She was also a keen cyclist."
+    questions = ["Was she a cyclist?", "Was she primarily known as a cyclist?"]
+    rulings = [await ask(SUBJECTS["Marie Curie"], q, Pages(article)) for q in questions]
+    assert [ruling.answer for ruling in rulings] == ["YES", "NO"]
+
+
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
