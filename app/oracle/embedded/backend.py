@@ -14,7 +14,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
-METHOD = "2"  # raise it with any change that alters rulings, so that stored ones are not reused
+METHOD = "3"  # raise it with any change that alters rulings, so that stored ones are not reused
 ORACLE_MODEL = f"{READER.repository} + {ARBITER.repository}"
 
 T = TypeVar("T")

@@ -3,8 +3,17 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 
-from app.oracle.embedded.alternatives import ARTICLE, AUXILIARY, PREPOSITION, SUBJECT, alternatives
+from app.oracle.embedded.alternatives import SUBJECT, alternatives
+from app.oracle.embedded.words import (
+    ARTICLE,
+    AUXILIARY,
+    PREPOSITION,
+    classes,
+    conjugate,
+    is_infinitive,
+)
 from retrieval.ranking import terms
 
 MAX_QUESTION_LENGTH = 400  # code points; the models read about as much
@@ -46,10 +55,17 @@ _NEGATION = re.compile(
 )
 _PREDICATE = re.compile(
     rf"(?<!\bthe)(?<!\bof)(?<!\bin)(?<!'s)(?<!\bfirst)(?<!{SUBJECT}) "
-    r"(?=(?:an?|the|to|[a-z]+ly|[a-z]{3,}ed|made|known|set|written|born|still)\b)"
+    r"(?=(?:an?|the|to|[a-z]+ly|[a-z]{3,}ed|made|known|set|written|born|still|been)\b)"
 )
 _ASPECT = re.compile(rf"{SUBJECT}'s (?:\w+ )?(?:purpose|function|use|colou?r|field|title|job)\b")
-_DOES = re.compile(rf"(?<={SUBJECT} )does ((?:\w+ly |ever |often |also |still )?)(\w+)")
+_ADVERB = r"\w+ly|ever|often|also|still|first|once"
+_DOES = re.compile(
+    rf" (does|did|do)((?: (?:{_ADVERB}))? )([\w-]+)"
+    rf"(?:((?: (?:{PREPOSITION}))? (?:or|and)(?: (?:{_ADVERB}))? )([\w-]+))?"
+)
+_BEFORE_NOUN = re.compile(rf"{ARTICLE}|{PREPOSITION}|.*'s|any|one|and|or", re.I)
+_LATE_PREDICATE = re.compile(rf" (?=(?!of |about )(?:{PREPOSITION}) (?!which)|(?:\S+ or )?\S+$)")
+_INTERRUPTED = re.compile(rf"(?<={SUBJECT} )(is|was), or ((?:{AUXILIARY}) [^,]+), (.*)")
 _CHIEFLY = re.compile(r"(?:primarily|mainly|mostly|chiefly|best) known (?:(as) |for )")
 _EXCLUSIVE = re.compile(r"\b(?:primar|mainly|mostly|chiefly|best known|origin|first|debut|is from)")
 _PROPER_NAME = re.compile(r"(?<=[ '\"])[A-Z][\w-]+(?: (?:of |the )*[A-Z][\w-]+)*")
@@ -81,7 +97,7 @@ def claim_of(question: str, name: str) -> Claim:
     sentence = _declare(_TAIL.sub("", core).strip(" ,"))
     sentence, negated = _NEGATION.subn(lambda found: f"{found[1] or found[2]} ", sentence, count=1)
     statements = dict.fromkeys(
-        _DOES.sub(_conjugate, s) for s in (sentence, *alternatives(sentence))
+        _DOES.sub(_conjugate, each, count=1) for each in (sentence, *alternatives(sentence))
     )
     # The arbiter copes with asides, and gains from them.
     inverted = _INVERTED.fullmatch(asked)
@@ -143,16 +159,33 @@ def _declare(question: str) -> str:
     verb, rest = inverted[1].lower(), _refer(inverted[2])
     if rest.startswith((f"{SUBJECT} ", f"{SUBJECT},")):
         verb = {"are": "is", "were": "was", "do": "does", "have": "has"}.get(verb, verb)
-        return f"{SUBJECT} {verb}{rest[1:]}"
+        # "Is it, or was it ever, alive"
+        return _INTERRUPTED.sub(r"\1 \3 or \2 \3", f"{SUBJECT} {verb}{rest[1:]}")
     if verb in ("do", "does", "did"):
-        return rest
+        return _before_verb(verb, rest)
     if anyone := _ANYONE.match(inverted[2]):
         return f"{anyone[1]}{verb} {rest[anyone.end(1) :]}"
     # Where a longer noun phrase ends can only be guessed; the model forgives a misplaced verb.
     end = _ASPECT.match(rest)
-    start = _PREDICATE.search(rest)
-    at = end.end() if end else start.start() if start else max(rest.rfind(" "), 0)
+    start = _PREDICATE.search(rest) or _LATE_PREDICATE.search(rest)
+    at = end.end() if end else start.start() if start else 0
     return f"{rest[:at]} {verb} {rest[at:].lstrip()}".lstrip()
+
+
+def _before_verb(auxiliary: str, clause: str) -> str:
+    """Puts "did" into "her best work take place": at the likeliest word to be its verb."""
+    words = clause.split(" ")
+    places = [
+        at
+        for at, (before, word) in enumerate(pairwise(words), 1)
+        if is_infinitive(word)
+        and not _BEFORE_NOUN.fullmatch(before)
+        and "ADJ" not in classes(before)
+    ]
+    if not places:
+        return clause
+    at = next((at for at in places if classes(words[at]) == {"VERB"}), places[0])
+    return " ".join([*words[:at], auxiliary, *words[at:]])
 
 
 def _refer(text: str) -> str:
@@ -167,11 +200,11 @@ def _refer(text: str) -> str:
 
 
 def _conjugate(found: re.Match[str]) -> str:
-    """From "does fly" to "flies", which the reader takes better."""
-    adverb, verb = found.groups()
-    if verb == "have":
-        return f"{adverb}has"
-    return adverb + re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"([sxzo]|[cs]h)$", r"\1e", verb)) + "s"
+    """From "did fly" to "flew". The reader errs far more often on the emphatic form."""
+    auxiliary, adverb, verb, link, second = found.groups("")
+    if not is_infinitive(verb):
+        return found[0]
+    return adverb + conjugate(verb, auxiliary) + link + conjugate(second, auxiliary)
 
 
 def _capitalised(text: str) -> str:
