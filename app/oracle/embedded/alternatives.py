@@ -59,6 +59,11 @@ def _sides(sentence: str) -> list[str]:
     last = others.pop()
     if clause := _CLAUSE.fullmatch(last):
         sides = [head, f"{SUBJECT} {clause[1]} {clause[2]}"]
+    elif last.endswith(" of one") and (article := _last(ARTICLE, first)):  # "a tool or part of one"
+        sides = [
+            head,
+            f"{_stem(first, last)} {last.removesuffix(' one')}{first[article.start() :]}",
+        ]
     else:
         sides = [first, *(f"{_stem(first, side)} {side}" for side in others)]
         sides = [side + _shared_end(side, last) for side in sides]

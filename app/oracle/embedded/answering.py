@@ -55,7 +55,7 @@ def _ruling(models: Models, case: Case, claim: Claim, profile: Profile, reading:
         answer = f"RATHER_{answer}"
     excerpts: tuple[Passage, ...] = ()
     basis: Basis
-    if certainty > TOSS_UP and holds and (excerpts := proof(models, reading, profile.name)):
+    if certainty > TOSS_UP and holds and (excerpts := proof(models, reading, claim, profile)):
         basis, finding = "evidence", f"The excerpts support “{reading.statement}”"
     elif certainty <= TOSS_UP or holds:
         answer, basis, finding = "UNKNOWN", "none", f"The passages leave open “{reading.statement}”"

@@ -1,10 +1,8 @@
 """Finds, among the notes that were read together, those that carry the answer alone."""
 
-import re
-
-from app.oracle.embedded.claims import key_terms, predicate
+from app.oracle.embedded.claims import Claim, is_denial, key_terms, predicate
 from app.oracle.embedded.models import Models
-from app.oracle.embedded.notes import by_nearness
+from app.oracle.embedded.notes import Profile, by_nearness, joined
 from app.oracle.embedded.reading import Reading
 from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Passage
@@ -20,12 +18,10 @@ SAME_TOPIC = 0.4  # the cosine between a note and a statement, without the subje
 CLOSE_TOPIC = 0.45
 FOLLOWS_FROM_KIND = 0.5  # the arbiter's log-odds on the description and lead alone
 
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b")
 
-
-def proof(models: Models, reading: Reading, name: str) -> tuple[Passage, ...]:
+def proof(models: Models, reading: Reading, claim: Claim, profile: Profile) -> tuple[Passage, ...]:
     """The note that proves the statement; failing that, any that speak for it."""
-    nearest = by_nearness(models.encoder, reading.notes, reading.statement, name)
+    nearest = by_nearness(models.encoder, reading.notes, reading.statement, profile.name)
     relevant: list[tuple[float, Passage]] = []
     for tried, (note, likeness) in enumerate(nearest[:MOST_NOTES_TRIED]):
         if tried >= NOTES_TRIED and any(entailment > HELPS for entailment, _ in relevant):
@@ -36,7 +32,8 @@ def proof(models: Models, reading: Reading, name: str) -> tuple[Passage, ...]:
         on_topic = inference.entailment > HINTS or likeness > CLOSE_TOPIC
         if on_topic and inference.contradiction < SPEAKS_AGAINST:
             relevant.append((inference.entailment, note.passage))
-    if not relevant and reading.signs.lead_lean > FOLLOWS_FROM_KIND:
+    kind = joined(profile.notes + profile.lead)
+    if not relevant and models.arbiter.lean(kind, claim.question) > FOLLOWS_FROM_KIND:
         # No sentence says that a mountain is larger than a house. What the subject is decided.
         return (reading.notes[0].passage,)
     relevant.sort(key=lambda pair: -pair[0])
@@ -54,7 +51,7 @@ def disproof(models: Models, reading: Reading, statement: str, name: str) -> tup
     for note, likeness in by_nearness(models.encoder, reading.notes, statement, name)[:NOTES_TRIED]:
         if (
             likeness > SAME_TOPIC
-            and (_DENIAL.search(note.text) or wanted & key_terms(note.text))
+            and (is_denial(note.text) or wanted & key_terms(note.text))
             and models.reader.infer(note.text, statement).contradiction > DISPROVES
         ):
             return (note.passage,)

@@ -68,6 +68,7 @@ _LATE_PREDICATE = re.compile(rf" (?=(?!of |about )(?:{PREPOSITION}) (?!which)|(?
 _INTERRUPTED = re.compile(rf"(?<={SUBJECT} )(is|was), or ((?:{AUXILIARY}) [^,]+), (.*)")
 _CHIEFLY = re.compile(r"(?:primarily|mainly|mostly|chiefly|best) known (?:(as) |for )")
 _EXCLUSIVE = re.compile(r"\b(?:primar|mainly|mostly|chiefly|best known|origin|first|debut|is from)")
+_DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b")
 _PROPER_NAME = re.compile(r"(?<=[ '\"])[A-Z][\w-]+(?: (?:of |the )*[A-Z][\w-]+)*")
 _FAME = re.compile(
     r"\b(?:primarily|mainly|mostly|chiefly|best|typically|known|famous|associated|significant"
@@ -126,6 +127,10 @@ def at_all(statement: str) -> str | None:
 def is_exclusive(statement: str) -> bool:
     """Whether it says what comes first, in weight or in time, and not merely what is so."""
     return bool(_EXCLUSIVE.search(statement))
+
+
+def is_denial(statement: str) -> bool:
+    return bool(_DENIAL.search(statement))
 
 
 def proper_names(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ __all__ = ["Inference", "ModelError", "Models", "load_models"]
 ARBITER_PROMPT = "Answer yes or no: {}"
 MAX_QUESTION_TOKENS = 96
 MAX_ENCODED_TOKENS = 64
+CACHED_VECTORS = 2048
 
 _MARKUP = str.maketrans("[]<>", "()()")
 
@@ -81,9 +83,14 @@ class _Network:
 
 
 class SentenceEncoder(_Network):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        # The steps of one ruling compare the same notes again and again.
+        self._recent_vector = lru_cache(CACHED_VECTORS)(self._vector)
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         # One at a time: in int8, a text's vector would depend on the rest of its batch.
-        return np.array([self._vector(text) for text in texts], np.float32)
+        return np.array([self._recent_vector(text) for text in texts], np.float32)
 
     def _vector(self, text: str) -> Array:
         words = self._words(text, MAX_ENCODED_TOKENS)

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 from app.oracle.categories import is_real_person, is_someone
 from app.oracle.computed.facts import read_facts
-from app.oracle.embedded.claims import predicate
+from app.oracle.embedded.claims import is_denial, is_exclusive, predicate
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.nature import nature, sex
 from app.oracle.names import names_of
@@ -43,6 +43,7 @@ class Profile:
     notes: tuple[Note, ...]
     has_dossier: bool
     lead: tuple[Note, ...]  # without a dossier, how the article goes on after `notes`
+    chief: tuple[Note, ...]  # with one, its lines on what the subject is first or above all
     stems: str  # of every word in the subject's own pages
 
     def mentions(self, phrase: str, found: Sequence[Note]) -> bool:
@@ -59,7 +60,8 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
     name = _name_in_prose(subject, [subject.description, *(each.text for each in lead)])
     described = split(description)[:1]
     notes = [Note(_described(subject, name, each.text), each) for each in described]
-    has_dossier = any(each.kind == "dossier" for each in others)
+    dossier = [line for each in others if each.kind == "dossier" for line in split(each)]
+    has_dossier = bool(dossier)
     if not has_dossier:
         notes += [_note(each, name) for each in lead]
         lean = partial(models.arbiter.lean, joined(notes[:2]))
@@ -71,8 +73,9 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
         ):
             notes.append(Note(f"{name} is a historical figure.", death.passage))
     further = () if has_dossier else _first((_note(each, name) for each in more), MORE_LEAD_WORDS)
+    chief = (_note(e, name) for e in dossier if is_exclusive(e.text) and not is_denial(e.text))
     stems = _stems(" ".join(each.text for each in documents))
-    return Profile(name, tuple(notes), has_dossier, tuple(further), stems)
+    return Profile(name, tuple(notes), has_dossier, tuple(further), tuple(chief), stems)
 
 
 def own_notes(

@@ -73,22 +73,25 @@ def skim(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> Rea
 def arbitrate(
     models: Models, claim: Claim, profile: Profile, look_up: LookUp, reading: Reading
 ) -> Reading:
-    """Adds the arbiter's signs.
+    """Adds the arbiter's signs, from two views of the pages that err in different ways.
 
-    Passages that match a question are often side issues, such as the film of a book. The lead has
-    only what matters most, so the two err in different ways.
+    Passages that match a question are often side issues, such as the film of a book. An article's
+    lead has only what matters most, and so have a dossier's lines that say "best known" or "first".
     """
 
     def lean(notes: tuple[Note, ...]) -> float:
-        odds = models.arbiter.lean(joined(profile.notes + notes), claim.question)
+        odds = models.arbiter.lean(joined(notes), claim.question)
         return max(-MAX_LEAN, min(odds, MAX_LEAN))
 
-    found = tuple(look_up(topic(predicate(claim.question, profile.name)), ARBITER_WORDS))
-    return replace(
-        reading,
-        notes=tuple(dict.fromkeys(reading.notes + found + profile.lead)),
-        signs=reading.signs._replace(lean=lean(found), lead_lean=lean(profile.lead)),
-    )
+    notes = tuple(look_up(topic(predicate(claim.question, profile.name)), ARBITER_WORDS))
+    signs = reading.signs._replace(lean=lean(profile.notes + notes))
+    if not profile.has_dossier:
+        notes += profile.lead
+        signs = signs._replace(lead_lean=lean(profile.notes + profile.lead))
+    elif signs.exclusive and profile.chief:
+        notes += profile.chief
+        signs = signs._replace(chief_lean=lean(profile.chief))
+    return replace(reading, notes=tuple(dict.fromkeys(reading.notes + notes)), signs=signs)
 
 
 def may_add_up(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> bool:

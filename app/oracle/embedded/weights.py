@@ -19,6 +19,7 @@ class Signs(NamedTuple):
     stranger: float = 0  # 1 if the claim has a proper name that the pages never mention
     lean: float = 0  # the arbiter's log-odds, on the notes for the whole question
     lead_lean: float = 0  # the same on the profile and the rest of an article's lead
+    chief_lean: float = 0  # the same, for an exclusive claim, on a dossier's exclusive lines
 
 
 class Weights(NamedTuple):
@@ -30,27 +31,28 @@ class Weights(NamedTuple):
 # A dossier states negatives and has no side issues, so its notes deserve more trust.
 ON_DOSSIERS = Weights(
     reader_alone=Signs(
-        bias=0.0,
-        support=0.42,
-        gist=0.13,
-        length=-0.32,
-        centrality=0.84,
-        nearness=1.26,
-        exclusive=-0.8,
-        stranger=-1.22,
+        bias=0.19,
+        support=0.41,
+        gist=0.14,
+        length=-0.28,
+        centrality=0.69,
+        nearness=1.22,
+        exclusive=-0.93,
+        stranger=-1.12,
     ),
     with_arbiter=Signs(
-        bias=1.36,
-        support=0.17,
-        length=-0.22,
-        centrality=-0.44,
-        nearness=-0.37,
-        exclusive=-1.26,
-        stranger=-1.03,
-        lean=0.59,
-        lead_lean=0.54,
+        bias=1.24,
+        support=0.09,
+        gist=0.06,
+        length=-0.06,
+        centrality=-0.43,
+        nearness=-1.05,
+        exclusive=-0.67,
+        stranger=-1.09,
+        lean=0.65,
+        chief_lean=0.98,
     ),
-    sure=2.8,
+    sure=2.5,
 )
 ON_ARTICLES = Weights(
     reader_alone=Signs(

@@ -69,6 +69,25 @@ async def test_a_side_issue_is_not_what_a_subject_is_primarily_known_for():
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
+        ("Did he paint landscapes?", "YES"),
+        ("Is he primarily known for the visual arts?", "NO"),
+        ("Is he primarily known for his work in politics?", "YES"),
+    ],
+)
+async def test_a_dossier_says_what_comes_first(question, answer):
+    dossier = (
+        "Winston Churchill is best known for leading Britain in the Second World War.",
+        "Winston Churchill was a politician.",
+        "Winston Churchill was a well-known amateur painter.",
+        "Winston Churchill painted hundreds of landscapes.",
+    )
+    subject = Subject("Winston Churchill", "person", "A British statesman.", dossier=dossier)
+    assert (await ask(subject, question)).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
         ("Was she a singer, a chemist, or a general?", "YES"),
         ("Was she a singer or a general?", "NO"),
         ("Was she not a chemist?", "NO"),

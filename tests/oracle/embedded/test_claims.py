@@ -73,6 +73,7 @@ def test_a_negative_question_is_tested_as_its_opposite(question, statement):
             [f"is known for {v} {n}" for v in ("owning", "running") for n in ("a shop", "an inn")],
         ),
         ("Does it use oil or gas?", ["uses oil", "uses gas"]),
+        ("Is it a plant (or a part of one)?", ["is a plant", "is a part of a plant"]),
         ("Is it red, or does it glow?", ["is red", "glows"]),
     ],
 )
