@@ -41,6 +41,7 @@ class Profile:
 
     name: str  # as it stands in a sentence: "the Moon", "a door handle"
     notes: tuple[Note, ...]
+    is_thing: bool  # neither a person nor a character
     has_dossier: bool
     lead: tuple[Note, ...]  # without a dossier, how the article goes on after `notes`
     chief: tuple[Note, ...]  # with one, its lines on what the subject is first or above all
@@ -75,7 +76,15 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
     further = () if has_dossier else _first((_note(each, name) for each in more), MORE_LEAD_WORDS)
     chief = (_note(e, name) for e in dossier if is_exclusive(e.text) and not is_denial(e.text))
     stems = _stems(" ".join(each.text for each in documents))
-    return Profile(name, tuple(notes), has_dossier, tuple(further), tuple(chief), stems)
+    return Profile(
+        name,
+        tuple(notes),
+        not is_someone(subject),
+        has_dossier,
+        tuple(further),
+        tuple(chief),
+        stems,
+    )
 
 
 def own_notes(

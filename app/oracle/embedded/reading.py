@@ -66,6 +66,7 @@ def skim(models: Models, claim: Claim, profile: Profile, look_up: LookUp) -> Rea
         nearness=nearest[0][1] if nearest else 0,
         exclusive=is_exclusive(statement),
         stranger=not all(profile.mentions(name, found) for name in names),
+        thing=profile.is_thing,
     )
     return Reading(statement, profile.notes + found, signs)
 

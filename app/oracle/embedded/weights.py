@@ -17,6 +17,7 @@ class Signs(NamedTuple):
     nearness: float = 0  # the cosine between it and the nearest note that was looked up
     exclusive: float = 0  # 1 if it says "primarily" or "originally", which few things are
     stranger: float = 0  # 1 if the claim has a proper name that the pages never mention
+    thing: float = 0  # 1 for a thing: unlike a life, it has few true facts that its pages leave out
     lean: float = 0  # the arbiter's log-odds, on the notes for the whole question
     lead_lean: float = 0  # the same on the profile and the rest of an article's lead
     chief_lean: float = 0  # the same, for an exclusive claim, on a dossier's exclusive lines
@@ -31,25 +32,27 @@ class Weights(NamedTuple):
 # A dossier states negatives and has no side issues, so its notes deserve more trust.
 ON_DOSSIERS = Weights(
     reader_alone=Signs(
-        bias=0.19,
-        support=0.41,
+        bias=0.3,
+        support=0.42,
         gist=0.14,
-        length=-0.28,
-        centrality=0.69,
-        nearness=1.22,
-        exclusive=-0.93,
-        stranger=-1.12,
+        length=-0.25,
+        centrality=0.68,
+        nearness=1.14,
+        exclusive=-0.99,
+        stranger=-1.23,
+        thing=-1.01,
     ),
     with_arbiter=Signs(
-        bias=1.24,
-        support=0.09,
-        gist=0.06,
-        length=-0.06,
-        centrality=-0.43,
-        nearness=-1.05,
-        exclusive=-0.67,
-        stranger=-1.09,
-        lean=0.65,
+        bias=1.27,
+        support=0.1,
+        gist=0.05,
+        length=-0.09,
+        centrality=-0.46,
+        nearness=-0.92,
+        exclusive=-0.65,
+        stranger=-1.15,
+        thing=-0.43,
+        lean=0.63,
         chief_lean=0.98,
     ),
     sure=2.5,
