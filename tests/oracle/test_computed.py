@@ -62,6 +62,9 @@ def answer(subject, question, *documents, today=TODAY):
         ("Did she live mainly after 1850?", "YES"),
         ("Was she primarily active in the 18th century?", "NO"),
         ("Did she die before the age of 67?", "YES"),
+        ("Did she die before she turned 60?", "NO"),
+        ("Did she die after turning 60?", "YES"),
+        ("Did she live to her 70th birthday?", "NO"),
         ("Did she live to be 70?", "NO"),
         ("Was she in her 60s when she died?", "YES"),
         ("Was she born in Poland before 1800?", "NO"),
@@ -273,6 +276,10 @@ def test_the_hard_dates_are_computed_and_no_real_question_wrongly(sources):
         ("Was he created before 1990?", None),
         ("Was the character first published before 1990?", "NO"),
         ("Did the character exist before 1980?", "NO"),
+        ("Did the character exist in the 1960s?", "NO"),
+        ("Was he around in 1975?", "NO"),
+        ("Was he around in 2005?", None),
+        ("Did the character exist after 2000?", None),
     ],
 )
 def test_a_debut_dates_an_origin_that_is_told_only_roughly(question, expected):

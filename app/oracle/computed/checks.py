@@ -201,11 +201,12 @@ def mainly(period: Period, *, working: bool) -> Check:
 
 
 def existed(period: Period) -> Check:
-    """Only "before": when a thing ceased to exist is not read."""
+    """When a thing ceased to exist is not read, so only "before" can get a YES."""
+    if period.wide.first != -FOREVER:
+        ends = Span(-FOREVER, period.narrow.last), Span(-FOREVER, period.wide.last)
+        return only_if_false(existed(Period(*ends, f"{period.text} or earlier")))
 
     def run(facts: Facts, today: int) -> Finding | None:
-        if period.wide.first != -FOREVER:
-            return None
         origins: tuple[Event, ...] = ("born",) if facts.mortal else ("created", "founded", "built")
         return first_of([happened(event, period) for event in origins])(facts, today)
 

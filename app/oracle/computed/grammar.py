@@ -99,7 +99,7 @@ _SHAPES: list[tuple[re.Pattern[str], Shape]] = [
         ),
         partial(checks.mainly, working=True),
     ),
-    (re.compile(r"(?:already )?exist(?:ed)?"), checks.existed),
+    (re.compile(r"(?:already )?(?:exist(?:ed)?|around|in existence)"), checks.existed),
 ]
 
 

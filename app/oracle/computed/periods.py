@@ -166,13 +166,17 @@ def _years_ago(count: int, today: int) -> Period:
     return Period(then, then.widened(YEAR))
 
 
-_AGE = r"(?:the )?(?:ages? (?:of )?)?(\d{1,3})(?: years?(?: old| of age)?)?"
+_AGE = (
+    r"(?:(?:turning|reaching|(?:he|she|they) (?:had )?(?:turned|reached|was|were)) )?"
+    r"(?:(?:the|his|her|their) )?(?:ages? (?:of )?)?"
+    r"(\d{1,3})(?: years?(?: old| of age)?|(?:st|nd|rd|th) birthday)?"
+)
 # The first and last age that surely count, then those that may, from the numbers named.
 _AGES = [
     (re.compile(pattern), ends)
     for pattern, ends in (
         (rf"(?:over|above|older than|more than|past|beyond|after) {_AGE}", "over"),
-        (rf"(?:under|below|younger than|less than|before(?: turning| reaching)?) {_AGE}", "under"),
+        (rf"(?:under|below|younger than|less than|before) {_AGE}", "under"),
         (rf"at least {_AGE}", "from"),
         (rf"(?:aged? |at )?{_AGE} or (?:older|over|more|above)(?: years old)?", "from"),
         (rf"(?:aged? |at )?{_AGE} or (?:younger|under|less|below)", "until"),
