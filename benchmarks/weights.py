@@ -2,7 +2,8 @@
 
 python -m benchmarks.weights QUESTIONS.jsonl...
 
-Q20_SUBJECTS and Q20_SOURCES choose the pages, and so which weights these are.
+Q20_SUBJECTS and Q20_SOURCES choose the pages. They, and whether the files ask about things,
+decide which weights these are.
 """
 
 import asyncio
@@ -30,7 +31,7 @@ from retrieval.documents import Document
 from retrieval.retriever import Retriever
 from retrieval.shelf import MemoryShelf
 
-IN_DOUBT = 2.5  # log-odds; the arbiter's weights are fitted on rows that the reader puts within it
+IN_DOUBT = 2.5  # log-odds; the second weights are fitted on rows that the first put within it
 NEWTON_STEPS = 20
 
 
@@ -48,7 +49,7 @@ def fit(samples: Sequence[tuple[Signs, bool]]) -> Signs:
 
 
 def fit_both(models: Models, rows: Sequence[tuple[Row, tuple[Document, ...]]]) -> list[Signs]:
-    """The weights for the reader alone, and those with the arbiter."""
+    """The weights of a skimmed reading, and those of an arbitrated one."""
     skimmed = []
     for row, documents in rows:
         question, today = row.question or "", system_clock().date()
@@ -57,16 +58,17 @@ def fit_both(models: Models, rows: Sequence[tuple[Row, tuple[Document, ...]]]) -
         profile = profile_of(models, row.subject, documents)
         claim = claim_of(question, profile.name)
         look_up = partial(own_notes, profile=profile, documents=documents, encoder=models.encoder)
-        given = (models, claim, profile, look_up)
+        given = (claim, profile, look_up)
         holds = (row.label == "YES") != claim.negated
-        skimmed.append((given, skim(*given), holds))
-    alone = fit([(reading.signs, holds) for _, reading, holds in skimmed])
+        skimmed.append((given, skim(models, *given), holds))
+    first = fit([(reading.signs, holds) for _, reading, holds in skimmed])
     doubted = [
-        (arbitrate(*given, reading).signs, holds)
-        for given, reading, holds in skimmed
-        if abs(np.dot(alone, reading.signs)) < IN_DOUBT
+        (arbitrate(models, claim, profile, look_up, reading).signs, holds)
+        for (claim, profile, look_up), reading, holds in skimmed
+        # Rows on things are too few to leave any out.
+        if profile.is_dossier_thing or abs(np.dot(first, reading.signs)) < IN_DOUBT
     ]
-    return [alone, fit(doubted)]
+    return [first, fit(doubted)]
 
 
 async def main() -> None:

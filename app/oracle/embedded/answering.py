@@ -1,10 +1,12 @@
 """From a question to a ruling. These calls block."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from app.oracle.embedded.citing import disproof, proof
 from app.oracle.embedded.claims import Claim, claim_of, key_terms, predicate
+from app.oracle.embedded.comparisons import converse
 from app.oracle.embedded.letters import check_letters, is_about_letters
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.notes import Profile, found_notes, joined, own_notes, profile_of
@@ -49,6 +51,10 @@ def from_found_pages(models: Models, case: Case, found: tuple[Document, ...]) ->
 
 
 def _ruling(models: Models, case: Case, claim: Claim, profile: Profile, reading: Reading) -> Ruling:
+    if reading.odds < 0 and (turned := converse(claim, profile.name)):
+        # What speaks against "bigger" is what speaks for "smaller".
+        claim = replace(turned, negated=not claim.negated)
+        reading = replace(reading, statement=turned.statements[0], odds=-reading.odds)
     holds, certainty = reading.odds > 0, abs(reading.odds)
     answer = "YES" if holds != claim.negated else "NO"
     if certainty < DOUBT and f"RATHER_{answer}" in case.answers:

@@ -14,7 +14,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
-METHOD = "3"  # raise it with any change that alters rulings, so that stored ones are not reused
+METHOD = "4"  # raise it with any change that alters rulings, so that stored ones are not reused
 ORACLE_MODEL = f"{READER.repository} + {ARBITER.repository}"
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class EmbeddedBackend:
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
             "arbiter": ARBITER_PROMPT,
             "nature": str(nature.NATURAL | nature.LIVING | nature.NOT_HUMAN),
-            "weights": f"{weights.ON_DOSSIERS} {weights.ON_ARTICLES}",
+            "weights": f"{weights.ON_DOSSIERS} {weights.ON_THINGS} {weights.ON_ARTICLES}",
             "thresholds": f"doubt={answering.DOUBT} toss={answering.TOSS_UP}",
         }
 

@@ -1,9 +1,10 @@
 """Finds, among the notes that were read together, those that carry the answer alone."""
 
 from app.oracle.embedded.claims import Claim, is_denial, key_terms, predicate
+from app.oracle.embedded.comparisons import converse, tells_size
 from app.oracle.embedded.models import Models
-from app.oracle.embedded.notes import Profile, by_nearness, joined
-from app.oracle.embedded.reading import Reading
+from app.oracle.embedded.notes import Profile, by_nearness
+from app.oracle.embedded.reading import Reading, lean
 from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Passage
 
@@ -21,7 +22,9 @@ FOLLOWS_FROM_KIND = 0.5  # the arbiter's log-odds on the description and lead al
 
 def proof(models: Models, reading: Reading, claim: Claim, profile: Profile) -> tuple[Passage, ...]:
     """The note that proves the statement; failing that, any that speak for it."""
-    nearest = by_nearness(models.encoder, reading.notes, reading.statement, profile.name)
+    compares = converse(claim, profile.name) is not None
+    notes = [note for note in reading.notes if not compares or tells_size(note.text)]
+    nearest = by_nearness(models.encoder, notes, reading.statement, profile.name)
     relevant: list[tuple[float, Passage]] = []
     for tried, (note, likeness) in enumerate(nearest[:MOST_NOTES_TRIED]):
         if tried >= NOTES_TRIED and any(entailment > HELPS for entailment, _ in relevant):
@@ -32,8 +35,10 @@ def proof(models: Models, reading: Reading, claim: Claim, profile: Profile) -> t
         on_topic = inference.entailment > HINTS or likeness > CLOSE_TOPIC
         if on_topic and inference.contradiction < SPEAKS_AGAINST:
             relevant.append((inference.entailment, note.passage))
-    kind = joined(profile.notes + profile.lead)
-    if not relevant and models.arbiter.lean(kind, claim.question) > FOLLOWS_FROM_KIND:
+    kind = profile.notes + profile.lead
+    if not relevant and (
+        compares or (reading.signs.lead_lean or lean(models, claim, kind)) > FOLLOWS_FROM_KIND
+    ):
         # No sentence says that a mountain is larger than a house. What the subject is decided.
         return (reading.notes[0].passage,)
     relevant.sort(key=lambda pair: -pair[0])

@@ -41,10 +41,10 @@ class Profile:
 
     name: str  # as it stands in a sentence: "the Moon", "a door handle"
     notes: tuple[Note, ...]
-    is_thing: bool  # neither a person nor a character
     has_dossier: bool
+    is_dossier_thing: bool  # it has one, and is neither a person nor a character
     lead: tuple[Note, ...]  # without a dossier, how the article goes on after `notes`
-    chief: tuple[Note, ...]  # with one, its lines on what the subject is first or above all
+    chief: tuple[Note, ...]  # with one, its lines on what someone is first or above all
     stems: str  # of every word in the subject's own pages
 
     def mentions(self, phrase: str, found: Sequence[Note]) -> bool:
@@ -75,15 +75,14 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
             notes.append(Note(f"{name} is a historical figure.", death.passage))
     further = () if has_dossier else _first((_note(each, name) for each in more), MORE_LEAD_WORDS)
     chief = (_note(e, name) for e in dossier if is_exclusive(e.text) and not is_denial(e.text))
-    stems = _stems(" ".join(each.text for each in documents))
     return Profile(
-        name,
-        tuple(notes),
-        not is_someone(subject),
-        has_dossier,
-        tuple(further),
-        tuple(chief),
-        stems,
+        name=name,
+        notes=tuple(notes),
+        has_dossier=has_dossier,
+        is_dossier_thing=has_dossier and not is_someone(subject),
+        lead=tuple(further),
+        chief=tuple(chief) if is_someone(subject) else (),
+        stems=_stems(" ".join(each.text for each in documents)),
     )
 
 

@@ -17,48 +17,69 @@ class Signs(NamedTuple):
     nearness: float = 0  # the cosine between it and the nearest note that was looked up
     exclusive: float = 0  # 1 if it says "primarily" or "originally", which few things are
     stranger: float = 0  # 1 if the claim has a proper name that the pages never mention
-    thing: float = 0  # 1 for a thing: unlike a life, it has few true facts that its pages leave out
     lean: float = 0  # the arbiter's log-odds, on the notes for the whole question
-    lead_lean: float = 0  # the same on the profile and the rest of an article's lead
+    lead_lean: float = 0  # the same on the profile, and the rest of an article's lead if it has one
     chief_lean: float = 0  # the same, for an exclusive claim, on a dossier's exclusive lines
 
 
 class Weights(NamedTuple):
-    reader_alone: Signs
-    with_arbiter: Signs
-    sure: float  # log-odds beyond which the arbiter is not asked
+    skimmed: Signs
+    arbitrated: Signs
+    sure: float  # log-odds beyond which the arbiter is not given the notes
 
 
 # A dossier states negatives and has no side issues, so its notes deserve more trust.
 ON_DOSSIERS = Weights(
-    reader_alone=Signs(
-        bias=0.3,
+    skimmed=Signs(
+        bias=0.09,
         support=0.42,
-        gist=0.14,
-        length=-0.25,
-        centrality=0.68,
-        nearness=1.14,
-        exclusive=-0.99,
-        stranger=-1.23,
-        thing=-1.01,
+        gist=0.12,
+        length=0.04,
+        centrality=0.76,
+        nearness=0.83,
+        exclusive=-1.0,
+        stranger=-1.31,
     ),
-    with_arbiter=Signs(
-        bias=1.27,
-        support=0.1,
-        gist=0.05,
-        length=-0.09,
-        centrality=-0.46,
-        nearness=-0.92,
-        exclusive=-0.65,
-        stranger=-1.15,
-        thing=-0.43,
-        lean=0.63,
-        chief_lean=0.98,
+    arbitrated=Signs(
+        bias=1.4,
+        support=0.11,
+        gist=0.03,
+        length=-0.06,
+        centrality=-0.17,
+        nearness=-1.26,
+        exclusive=-0.53,
+        stranger=-1.2,
+        lean=0.56,
+        chief_lean=1.04,
     ),
     sure=2.5,
 )
+# The reader is often sure and wrong about a thing, so the arbiter's view of its kind counts most.
+ON_THINGS = Weights(
+    skimmed=Signs(
+        bias=1.18,
+        support=0.4,
+        length=-0.35,
+        centrality=-0.4,
+        nearness=0.76,
+        exclusive=-0.5,
+        stranger=0.13,
+        lead_lean=2.14,
+    ),
+    arbitrated=Signs(
+        bias=1.83,
+        support=0.2,
+        length=-0.34,
+        centrality=-0.07,
+        nearness=0.28,
+        exclusive=-0.71,
+        lean=1.17,
+        lead_lean=1.74,
+    ),
+    sure=3,
+)
 ON_ARTICLES = Weights(
-    reader_alone=Signs(
+    skimmed=Signs(
         bias=0.46,
         support=0.27,
         gist=0.21,
@@ -68,7 +89,7 @@ ON_ARTICLES = Weights(
         exclusive=-1.33,
         stranger=-1.22,
     ),
-    with_arbiter=Signs(
+    arbitrated=Signs(
         bias=1.63,
         support=0.16,
         gist=0.1,

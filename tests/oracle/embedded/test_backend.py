@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from app.oracle.evaluation.labels import read_rows
+from subjects.bundled import bundled_subjects
 from subjects.subject import Subject
 from tests.embedded import Pages, ask
 
@@ -11,6 +13,8 @@ pytestmark = pytest.mark.anyio
 OPENINGS = yaml.safe_load(Path(__file__).with_name("openings.yaml").read_text("utf-8"))
 ARTICLES = {entry["name"]: entry["article"] for entry in OPENINGS}
 SUBJECTS = {e["name"]: Subject(e["name"], e["category"], e["description"]) for e in OPENINGS}
+WAYS = ("bigger", "smaller")
+THINGS = Path(__file__).parents[3] / "benchmarks/things.jsonl"
 
 
 async def about(name, question, hits=(), edition="1.0"):
@@ -50,6 +54,46 @@ async def test_a_no_for_want_of_support_cites_nothing():
 async def test_what_follows_from_the_kind_of_thing_cites_its_description():
     ruling = await about("Eiffel Tower", "Is it bigger than a house?")
     assert (ruling.answer, cited(ruling)) == ("YES", SUBJECTS["Eiffel Tower"].description)
+
+
+async def test_a_thing_is_never_both_bigger_and_smaller_and_mostly_the_right_one():
+    truth = {
+        ("Violin", "a coin"): "YES",  # the models miss this one
+        ("Violin", "a car"): "NO",
+        ("Violin", "a house"): "NO",
+        ("Eiffel Tower", "a coin"): "YES",
+        ("Eiffel Tower", "a house"): "YES",
+    }
+    right = 0
+    for (name, other), label in truth.items():
+        bigger, smaller = [await about(name, f"Is it {way} than {other}?") for way in WAYS]
+        assert {bigger.answer, smaller.answer} == {"YES", "NO"}
+        right += bigger.answer == label
+    assert right >= len(truth) - 1
+
+
+@pytest.mark.parametrize(("way", "answer"), [("lighter", "YES"), ("heavier", "NO")])
+async def test_a_comparison_cites_a_size_and_nothing_beside_the_point(way, answer):
+    dossier = ("A kettle is not furniture.", "A kettle weighs about one kilogram.")
+    kettle = Subject("Kettle", "thing", "A kettle is a vessel for boiling water.", dossier=dossier)
+    ruling = await ask(kettle, f"Is it {way} than a sofa?")
+    assert (ruling.answer, cited(ruling)) == (answer, dossier[1])
+
+
+@pytest.mark.parametrize("stated", WAYS)
+async def test_a_stated_size_outweighs_what_the_name_suggests(stated):
+    dossier = (f"The Mouse is {stated} than a house.",)
+    statue = Subject("Mouse", "thing", "The Mouse is a sculpture.", dossier=dossier)
+    rulings = [await ask(statue, f"Is it {way} than a house?") for way in WAYS]
+    assert [each.answer == "YES" for each in rulings] == [way == stated for way in WAYS]
+    assert {cited(each) for each in rulings} == set(dossier)
+
+
+async def test_things_that_the_weights_were_not_fitted_on_are_mostly_right():
+    rows = read_rows(THINGS, bundled_subjects())[1::8]
+    answers = [((await ask(row.subject, row.question)).answer, row.label) for row in rows]
+    assert sum(answer == label for answer, label in answers) >= 0.88 * len(rows)
+    assert sum(answer not in (label, "UNKNOWN") for answer, label in answers) <= 0.09 * len(rows)
 
 
 async def test_a_name_that_no_page_mentions_counts_against_a_claim():

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from app.oracle.embedded.alternatives import MAX_ALTERNATIVES
 from app.oracle.embedded.claims import claim_of
+from app.oracle.embedded.comparisons import converse
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,26 @@ def test_each_side_of_an_or_is_spelt_out(question, sides):
 
 def test_an_or_in_the_subjects_name_is_no_choice():
     assert claim_of("Is it a game?", "Truth or Dare").statements == ("Truth or Dare is a game.",)
+
+
+@pytest.mark.parametrize(
+    ("question", "turned"),
+    [
+        ("Is it smaller than a car?", "Is a kite bigger than a car?"),
+        ("Is it usually heavier than a cat?", "Is a kite usually lighter than a cat?"),
+        ("Does it typically weigh less than 5 kg?", "Does a kite typically weigh more than 5 kg?"),
+        ("Is it not taller than a tree?", "Is it true that a kite is shorter than a tree?"),
+        ("Is it bigger than a coin but smaller than a car?", None),
+        ("Is it bigger than a car or a bus?", None),
+        ("Is it a mammal larger than a dog?", None),
+        ("Is its tail longer than a meter?", None),
+        ("Is it more than a toy?", None),
+        ("Is it larger than a typical kite?", None),
+    ],
+)
+def test_only_a_plain_comparison_has_a_converse(question, turned):
+    found = converse(claim_of(question, "a kite"), "a kite")
+    assert (found and found.question) == turned
 
 
 PIECES = ["Is ", "does ", "it ", "a ", "of ", "or ", ", ", "not ", "(", ")", "?", "'s ", "this "]
