@@ -14,10 +14,11 @@ from app.oracle.chat.backend import ChatBackend, max_cost
 from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Pipeline
 from app.oracle.rulings import Oracle
-from app.services import boards, records
-from app.services.adjudication import Adjudicator
-from app.services.budget import Budget
+from app.services import records
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity, RateLimiter
+from app.services.play.adjudication import Adjudicator
+from app.services.play.budget import Budget
+from app.services.ranking import boards
 from app.services.referee import Referee
 from app.settings import Settings, SettingsError
 from app.store import queries

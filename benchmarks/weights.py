@@ -17,15 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.clock import system_clock
+from app.evaluation.labels import Row, read_rows
 from app.main import practice_subjects
-from app.oracle.computed import compute
+from app.oracle.dates import compute
 from app.oracle.embedded.claims import claim_of
 from app.oracle.embedded.letters import is_about_letters
 from app.oracle.embedded.models import Models, load_models
 from app.oracle.embedded.notes import own_notes, profile_of
 from app.oracle.embedded.reading import arbitrate, skim
 from app.oracle.embedded.weights import Signs
-from app.oracle.evaluation.labels import Row, read_rows
 from app.settings import load_settings
 from retrieval.documents import Document
 from retrieval.retriever import Retriever

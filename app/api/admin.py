@@ -6,13 +6,16 @@ from fastapi import Query, Request
 from fastapi.responses import PlainTextResponse
 
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
-from app.services import accounts, boards, corrections, runs, spending
+from app.services import accounts
 from app.services.accounts import AgentChange, AgentView, AgentWithKey
-from app.services.boards import BoardView, Invitation, NewBoard
-from app.services.corrections import DisputeView, NewDecision, Withholding
+from app.services.audit import disputes
+from app.services.audit.disputes import DisputeView, NewDecision, Withholding
 from app.services.paging import Page
-from app.services.runs import Extension, GrantedRun, RunView, Voiding
-from app.services.spending import SpendingReport
+from app.services.play import spending
+from app.services.play.spending import SpendingReport
+from app.services.ranking import boards, runs
+from app.services.ranking.boards import BoardView, Invitation, NewBoard
+from app.services.ranking.runs import Extension, GrantedRun, RunView, Voiding
 
 router = new_router("Operator", ADMIN_ONLY)
 
@@ -67,17 +70,17 @@ async def void_run(referee: TheReferee, run_id: str, voiding: Voiding) -> RunVie
 
 @router.post("/v1/disputes/{dispute_id}/decision", summary="Decide a dispute")
 async def decide(referee: TheReferee, dispute_id: str, new: NewDecision) -> DisputeView:
-    return await corrections.decide(referee, dispute_id, new)
+    return await disputes.decide(referee, dispute_id, new)
 
 
 @router.post("/v1/sessions/{session_id}/withhold", summary="Withhold a round's audit")
 async def withhold_round(referee: TheReferee, session_id: str, new: Withholding) -> Withholding:
-    return await corrections.withhold_round(referee, session_id, new)
+    return await disputes.withhold_round(referee, session_id, new)
 
 
 @router.post("/v1/snapshots/{sha256}/withhold", summary="Withhold a snapshot's text")
 async def withhold_snapshot(referee: TheReferee, sha256: str, new: Withholding) -> Withholding:
-    return await corrections.withhold_snapshot(referee, sha256, new)
+    return await disputes.withhold_snapshot(referee, sha256, new)
 
 
 @router.get("/v1/spending", summary="What the referee's models cost, by day, role and agent")

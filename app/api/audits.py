@@ -6,12 +6,12 @@ from fastapi import Query
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new_router
-from app.services import audits, corrections, rulings
 from app.services.accounts import Caller
-from app.services.audits import Audit
-from app.services.corrections import DisputeView, NewDispute, Status
+from app.services.audit import audits, disputes, rulings
+from app.services.audit.audits import Audit
+from app.services.audit.disputes import DisputeView, NewDispute, Status
+from app.services.audit.rulings import RulingView, SubjectReport
 from app.services.paging import Page
-from app.services.rulings import RulingView, SubjectReport
 
 router = new_router("Audit")
 
@@ -73,16 +73,16 @@ async def search_rulings(
 async def dispute(
     referee: TheReferee, caller: Annotated[Caller, anyone_doing("disputes")], new: NewDispute
 ) -> DisputeView:
-    return await corrections.dispute(referee, caller, new)
+    return await disputes.dispute(referee, caller, new)
 
 
 @router.get("/v1/disputes", summary="Decided disputes; for the admin, open ones too")
 async def list_disputes(
     referee: TheReferee, caller: Reader, window: PageWindow, status: Status | None = None
 ) -> Page[DisputeView]:
-    return await corrections.listing(referee, status, caller.is_admin, window)
+    return await disputes.listing(referee, status, caller.is_admin, window)
 
 
 @router.get("/v1/disputes/{dispute_id}", summary="A dispute, and its decision")
 async def read_dispute(referee: TheReferee, caller: Reader, dispute_id: str) -> DisputeView:
-    return await corrections.read(referee, dispute_id, caller.is_admin)
+    return await disputes.read(referee, dispute_id, caller.is_admin)

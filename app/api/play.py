@@ -14,13 +14,15 @@ from app.api.parameters import (
 )
 from app.game.contract import Ask, Guess, serialise
 from app.game.editions import EDITIONS
-from app.services import accounts, play, rules, rulings, sessions
+from app.services import accounts
 from app.services.accounts import AgentView, AgentWithKey, Caller, NewAgent, Profile
-from app.services.boards import SubjectView
+from app.services.audit import rulings
 from app.services.paging import Page
-from app.services.play import Submission, TurnView
-from app.services.rules import ContractCheck, EditionView
-from app.services.sessions import NewSession, SessionView
+from app.services.play import rules, sessions, turns
+from app.services.play.rules import ContractCheck, EditionView
+from app.services.play.sessions import NewSession, SessionView
+from app.services.play.turns import Submission, TurnView
+from app.services.ranking.boards import SubjectView
 from app.store.tables import Agent
 
 router = new_router("Play")
@@ -80,7 +82,7 @@ async def act(
     """
     reason = rules.finish_reason_named(finish_reason)
     sent = Submission(await request.body(), turn, reason, tokens, cost_usd)
-    return await play.take_turn(request.app.state.referee, agent, session_id, sent)
+    return await turns.take_turn(request.app.state.referee, agent, session_id, sent)
 
 
 @router.post("/v1/sessions/{session_id}/resign", summary="Give up a round")

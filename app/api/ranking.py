@@ -9,12 +9,12 @@ from fastapi import Query, Request, Response
 from app.api.parameters import PageWindow, Reader, ReadingAgent, TheReferee, agent_doing, new_router
 from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
-from app.services import boards, leaderboard, runs
-from app.services.boards import BoardView
-from app.services.leaderboard import Comparison, Leaderboard, OracleView, Row
 from app.services.paging import Page
-from app.services.runs import NewRun, RunSummary, RunView
-from app.services.sessions import SessionView
+from app.services.play.sessions import SessionView
+from app.services.ranking import boards, leaderboard, runs
+from app.services.ranking.boards import BoardView
+from app.services.ranking.leaderboard import Comparison, Leaderboard, OracleView, Row
+from app.services.ranking.runs import NewRun, RunSummary, RunView
 from app.store.tables import Agent
 
 router = new_router("Runs and boards")

@@ -16,13 +16,13 @@ commands = typer.Typer(help="Move the database.", no_args_is_help=True)
 def import_runs(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Load Deep20Bench's published runs onto board 1.0. Safe to repeat, and while serving."""
     from app.main import STARTUP_ERRORS, open_database
-    from app.services import importing
+    from app.services.ranking import imports
     from app.settings import load_settings
 
     try:
-        for run in importing.import_runs(open_database(load_settings()), folder):
+        for run in imports.import_runs(open_database(load_settings()), folder):
             typer.echo(f"{'imported' if run.new else 'already here'}: {run.model} ({run.run_id})")
-    except (importing.ImportFailure, *STARTUP_ERRORS) as error:
+    except (imports.ImportFailure, *STARTUP_ERRORS) as error:
         fail(error)
 
 

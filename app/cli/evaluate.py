@@ -13,8 +13,8 @@ from app.cli.output import fail
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 
 if TYPE_CHECKING:
-    from app.oracle.evaluation.report import Report, Tally
-    from app.oracle.evaluation.trials import Trial
+    from app.evaluation.report import Report, Tally
+    from app.evaluation.trials import Trial
 
 MAX_CONCURRENCY = 256
 
@@ -48,10 +48,10 @@ def evaluate(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from app.evaluation import labels
+    from app.evaluation.report import summarise
+    from app.evaluation.trials import run_trials
     from app.main import STARTUP_ERRORS, open_oracle, practice_subjects
-    from app.oracle.evaluation import labels
-    from app.oracle.evaluation.report import summarise
-    from app.oracle.evaluation.trials import run_trials
     from app.oracle.rulings import OracleUnavailable
     from app.settings import load_settings
 

@@ -11,14 +11,16 @@ from app.game.contract import MAX_LENGTH, Action, Ask, Guess, Violation, parse, 
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 from app.mcp import views
 from app.mcp.views import Json
-from app.services import audits, leaderboard, play, sessions
 from app.services.accounts import Caller
+from app.services.audit import audits
 from app.services.errors import Forbidden, Invalid, NotFound
 from app.services.fields import Line, Request
 from app.services.limits import MAX_PAGE_SIZE, Activity
-from app.services.play import Submission
+from app.services.play import sessions, turns
+from app.services.play.sessions import NewSession, SessionView
+from app.services.play.turns import Submission
+from app.services.ranking import leaderboard
 from app.services.referee import Referee
-from app.services.sessions import NewSession, SessionView
 
 LEADERBOARD_ROWS = 20
 
@@ -142,7 +144,7 @@ async def _play(referee: Referee, caller: Caller, move: Move, action: Action) ->
         bound = session.pending.raw.encode()
         body = bound if parse(bound) == parsed else body
     sent = Submission(body, move.turn)
-    return views.turn(await play.take_turn(referee, caller.agent, session.id, sent))
+    return views.turn(await turns.take_turn(referee, caller.agent, session.id, sent))
 
 
 async def _practice(referee: Referee, caller: Caller, given: Round) -> SessionView:

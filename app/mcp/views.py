@@ -8,11 +8,11 @@ from pydantic import BaseModel
 
 from app.game.contract import parse
 from app.game.editions import EDITIONS
-from app.services.audits import Audit, AuditTurn
-from app.services.leaderboard import Leaderboard
-from app.services.play import TurnView
-from app.services.rulings import played
-from app.services.sessions import SessionView
+from app.services.audit.audits import Audit, AuditTurn
+from app.services.audit.rulings import played
+from app.services.play.sessions import SessionView
+from app.services.play.turns import TurnView
+from app.services.ranking.leaderboard import Leaderboard
 
 Json = dict[str, Any]
 

@@ -9,9 +9,9 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from app.clock import Clock
-from app.services import endings
-from app.services.adjudication import Adjudicator
 from app.services.limits import DRAIN_SECONDS, RateLimiter
+from app.services.play.adjudication import Adjudicator
+from app.services.ranking import endings
 from app.store import queries
 from app.store.database import Database
 from app.store.tables import Agent

@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import EDITIONS
-from app.services import audits, corrections, leaderboard, rules, rulings
+from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
 from app.services.paging import Window
+from app.services.play import rules
+from app.services.ranking import leaderboard
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router
 from app.web.tables import MAX_SEARCH_LENGTH
@@ -75,11 +77,11 @@ async def subject_page(
 
 @router.get("/disputes")
 async def disputes_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
-    decided = await corrections.listing(referee, status=None, admin=False, window=Window(cursor))
+    decided = await disputes.listing(referee, status=None, admin=False, window=Window(cursor))
     return render(request, "disputes.html", disputes=decided)
 
 
 @router.get("/disputes/{dispute_id}")
 async def dispute_page(request: Request, referee: Admitted, dispute_id: str) -> Response:
-    dispute = await corrections.read(referee, dispute_id, admin=False)
+    dispute = await disputes.read(referee, dispute_id, admin=False)
     return render(request, "dispute.html", dispute=dispute)

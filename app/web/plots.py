@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from app.services.figures import Figures
+from app.services.ranking.figures import Figures
 
 PLOTTED_ROWS = 12
 MAX_STEPS = 6

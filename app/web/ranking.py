@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import DEFAULT_EDITION
-from app.services import boards, leaderboard, rules, runs
-from app.services.leaderboard import OracleView
 from app.services.paging import Window
+from app.services.play import rules
+from app.services.ranking import boards, leaderboard, runs
+from app.services.ranking.leaderboard import OracleView
 from app.services.referee import Referee
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.services.leaderboard import Row
+from app.services.ranking.leaderboard import Row
 
 ROWS_A_PAGE = 25
 TABLES_A_PAGE = 6

@@ -11,7 +11,7 @@ PRONOUNS = {"He", "She", "It", "They", "His", "Her", "Its", "Their", "This"}
 
 
 def labelled(name):
-    text = (files("app.oracle") / "labelled" / name).read_text("utf-8")
+    text = (files("app.evaluation") / "labelled" / name).read_text("utf-8")
     return [json.loads(line) for line in text.splitlines()]
 
 

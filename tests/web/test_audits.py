@@ -9,7 +9,7 @@ import pytest
 from markupsafe import escape
 
 from app.main import open_database
-from app.services.importing import import_runs
+from app.services.ranking.imports import import_runs
 from app.web.audits import RULINGS_A_PAGE
 from tests import fake_chat
 from tests.referee import ok

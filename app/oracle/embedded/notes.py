@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from app.oracle.categories import is_real_person, is_someone
-from app.oracle.computed.facts import read_facts
+from app.oracle.dates.facts import read_facts
 from app.oracle.embedded.claims import is_denial, is_exclusive, predicate
 from app.oracle.embedded.models import Models
 from app.oracle.embedded.nature import nature, sex

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.oracle.evaluation.labels import read_rows
+from app.evaluation.labels import read_rows
 from subjects.bundled import bundled_subjects
 from subjects.subject import Subject
 from tests.embedded import Pages, ask

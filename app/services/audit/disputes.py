@@ -7,15 +7,15 @@ from pydantic import Field
 
 from app.game.contract import Ask
 from app.game.editions import EDITIONS, GUESS_ANSWERS
-from app.services import rulings
 from app.services.accounts import Caller
-from app.services.audits import readable_session
+from app.services.audit import rulings
+from app.services.audit.audits import readable_session
+from app.services.audit.rulings import Played
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
 from app.services.records import load_subject, move_of
 from app.services.referee import Referee, reads, writes
-from app.services.rulings import Played
 from app.store import queries
 from app.store.tables import Agent, Dispute, Session, Snapshot, StoredRuling, StoredSubject, Turn
 from app.store.transaction import Transaction, columns, new_id

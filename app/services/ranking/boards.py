@@ -7,14 +7,15 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from app.game.editions import DEFAULT_EDITION, EDITIONS
-from app.services import accounts, endings
+from app.services import accounts
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.fields import Line, Request
 from app.services.limits import MAX_BOARD_SUBJECTS
 from app.services.paging import Page, Window, paged
+from app.services.play.sessions import edition_named
+from app.services.ranking import endings
 from app.services.records import load_subject, save_subject
 from app.services.referee import Referee, reads, writes
-from app.services.sessions import edition_named
 from app.store import queries
 from app.store.tables import Board, Invite, Run
 from app.store.transaction import Transaction, columns

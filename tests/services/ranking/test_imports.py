@@ -5,7 +5,7 @@ import pytest
 
 from app.game.verify import Unverified, verify
 from app.main import open_database
-from app.services.importing import ImportFailure, import_runs
+from app.services.ranking.imports import ImportFailure, import_runs
 from tests.referee import ok, refusal
 from tests.shared import DATA, needs_data
 

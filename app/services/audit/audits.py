@@ -11,14 +11,15 @@ from app.game.conversation import Message
 from app.game.editions import EDITIONS
 from app.game.rounds import Outcome
 from app.game.wire import canonical, sha256
-from app.services import rulings, runs
-from app.services.boards import SubjectView
+from app.services.audit import rulings
+from app.services.audit.rulings import Grounds, Played
 from app.services.errors import Forbidden, NotFound, Withheld
-from app.services.figures import Usage, usage
+from app.services.play.sessions import RawReply
+from app.services.ranking import runs
+from app.services.ranking.boards import SubjectView
+from app.services.ranking.figures import Usage, usage
 from app.services.records import load_subject, move_of
 from app.services.referee import Referee, reads
-from app.services.rulings import Grounds, Played
-from app.services.sessions import RawReply
 from app.store import queries
 from app.store.tables import Agent, Json, Session, Snapshot, StoredOracle, StoredRuling, Turn
 from app.store.transaction import Transaction, columns

@@ -11,11 +11,11 @@ from app.game import receipts
 from app.game.conversation import Message, conversation, opening
 from app.game.editions import DEFAULT_EDITION, EDITIONS, Edition
 from app.game.rounds import Outcome
-from app.services import endings
 from app.services.errors import Invalid, NotFound, RateLimited
 from app.services.fields import Line, Request
 from app.services.limits import IDLE_EXPIRY, MAX_OPEN_PRACTICE
 from app.services.paging import Page, Window, paged
+from app.services.ranking import endings
 from app.services.records import move_of
 from app.services.referee import Referee, reads, writes
 from app.store import queries

@@ -11,12 +11,12 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services import endings
-from app.services.adjudication import Matter, live_ruling, place
 from app.services.errors import Conflict, Invalid, Unavailable
+from app.services.play.adjudication import Matter, live_ruling, place
+from app.services.play.sessions import expiry, own_session
+from app.services.ranking import endings
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.services.sessions import expiry, own_session
 from app.store.tables import Agent, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
 

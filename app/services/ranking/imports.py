@@ -15,8 +15,9 @@ from app.game import rounds
 from app.game.contract import Violation, parse
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services import endings, records
-from app.services.adjudication import normalise
+from app.services import records
+from app.services.play.adjudication import normalise
+from app.services.ranking import endings
 from app.store.database import Database
 from app.store.tables import Agent, Board, Json, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction

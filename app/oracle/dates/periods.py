@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from app.oracle.computed.dates import (
+from app.oracle.dates.dates import (
     CIRCA,
     CIRCA_YEARS,
     DATE,

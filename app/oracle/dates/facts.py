@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import Literal
 
 from app.oracle.categories import is_real_person, is_unreal
-from app.oracle.computed.dates import (
+from app.oracle.dates.dates import (
     CIRCA,
     DATE,
     FOREVER,
@@ -16,7 +16,7 @@ from app.oracle.computed.dates import (
     read_rough_date,
     with_era_of,
 )
-from app.oracle.computed.deeds import Deed, read_dated_deed
+from app.oracle.dates.deeds import Deed, read_dated_deed
 from app.oracle.names import fallback_verdict, names_of, words
 from retrieval.documents import Document, Passage
 from retrieval.passages import split

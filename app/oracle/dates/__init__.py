@@ -6,9 +6,9 @@
 from collections.abc import Sequence
 from datetime import date
 
-from app.oracle.computed.dates import day_number
-from app.oracle.computed.facts import read_facts
-from app.oracle.computed.grammar import read_question
+from app.oracle.dates.dates import day_number
+from app.oracle.dates.facts import read_facts
+from app.oracle.dates.grammar import read_question
 from app.oracle.rulings import MAX_EXCERPTS, Ruling
 from retrieval.documents import Document
 from subjects.subject import Subject

@@ -8,17 +8,19 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.game.editions import EDITIONS
-from app.services import accounts, endings, sessions
+from app.services import accounts
 from app.services.accounts import GrantedTier, Tier
-from app.services.boards import board_named
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
-from app.services.figures import Figures, Result, by_subject, figures, without_referee_costs
 from app.services.limits import RUN_DEADLINE
 from app.services.paging import Page, Window, paged
+from app.services.play import sessions
+from app.services.play.sessions import SessionView
+from app.services.ranking import endings
+from app.services.ranking.boards import board_named
+from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
 from app.services.records import load_subject, ruling_flags
 from app.services.referee import Referee, reads, writes
-from app.services.sessions import SessionView
 from app.store import queries
 from app.store.tables import Agent, Board, Invite, Run, Session
 from app.store.transaction import Transaction, columns, new_id

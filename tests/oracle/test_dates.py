@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.oracle.computed import compute
+from app.oracle.dates import compute
 from retrieval.documents import Document
 from retrieval.extraction.page import extract
 from subjects.bundled import bundled_subjects

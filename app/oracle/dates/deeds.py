@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from app.oracle.computed.dates import CIRCA, DATE, YEAR, Span, read_rough_date
+from app.oracle.dates.dates import CIRCA, DATE, YEAR, Span, read_rough_date
 from app.oracle.names import words
 
 _SAME_VERB = {

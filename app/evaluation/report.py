@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from app.oracle.evaluation.trials import Trial
+from app.evaluation.trials import Trial
 
 
 @dataclass(frozen=True)

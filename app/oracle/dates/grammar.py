@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Callable
 from functools import partial
 
-from app.oracle.computed import checks
-from app.oracle.computed.checks import Check
-from app.oracle.computed.dates import ERA
-from app.oracle.computed.deeds import read_deed
-from app.oracle.computed.facts import VERBS
-from app.oracle.computed.periods import Period, read_ages, read_periods
+from app.oracle.dates import checks
+from app.oracle.dates.checks import Check
+from app.oracle.dates.dates import ERA
+from app.oracle.dates.deeds import read_deed
+from app.oracle.dates.facts import VERBS
+from app.oracle.dates.periods import Period, read_ages, read_periods
 
 # Longer questions always say more than can be computed; the cap keeps the search for a parse short.
 LONGEST_QUESTION = 200

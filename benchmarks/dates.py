@@ -1,6 +1,6 @@
 """How many real questions are settled by computing, and how many of those rightly.
 
-Q20_SOURCES=dossier python -m benchmarks.computed
+Q20_SOURCES=dossier python -m benchmarks.dates
 
 It uses the subjects and sources of the settings, as `q20 eval` does, and no model.
 """
@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 
 from app.clock import system_clock
+from app.evaluation.labels import read_rows
 from app.main import practice_subjects
-from app.oracle.computed import compute
-from app.oracle.evaluation.labels import read_rows
+from app.oracle.dates import compute
 from app.settings import load_settings
 from retrieval.retriever import Retriever
 from retrieval.shelf import MemoryShelf

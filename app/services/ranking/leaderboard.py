@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from app.game import scoring
-from app.services import endings
 from app.services.accounts import Tier
-from app.services.boards import board_named
 from app.services.errors import Invalid, NotFound
-from app.services.figures import Figures, by_subject, without_referee_costs
+from app.services.ranking import endings
+from app.services.ranking.boards import board_named
+from app.services.ranking.figures import Figures, by_subject, without_referee_costs
 from app.services.records import load_subject
 from app.services.referee import Referee, reads
 from app.store import queries

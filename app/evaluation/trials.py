@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from app.oracle.evaluation.labels import Row, direction
+from app.evaluation.labels import Row, direction
 from app.oracle.rulings import Oracle, Ruling
 
 Grade = Literal["right", "wrong", "unknown"]

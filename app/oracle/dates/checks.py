@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from app.oracle.computed.dates import FOREVER, YEAR, Span
-from app.oracle.computed.deeds import Deed
-from app.oracle.computed.facts import Event, Fact, Facts
-from app.oracle.computed.periods import OLDEST_AGE, Period
+from app.oracle.dates.dates import FOREVER, YEAR, Span
+from app.oracle.dates.deeds import Deed
+from app.oracle.dates.facts import Event, Fact, Facts
+from app.oracle.dates.periods import OLDEST_AGE, Period
 from app.oracle.names import words
 
 ADULT_AGE = 20

@@ -14,9 +14,9 @@ from app.game.wire import canonical, sha256
 from app.oracle.rulings import Opinion, Oracle, OracleUnavailable, Ruling
 from app.oracle.spelling import is_spelling_question
 from app.services import records
-from app.services.budget import Budget
 from app.services.errors import Unavailable
 from app.services.limits import Capacity
+from app.services.play.budget import Budget
 from app.store.database import Database
 from app.store.tables import Board, Session, StoredRuling
 from app.store.transaction import Transaction, new_id

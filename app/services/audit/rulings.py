@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.game.contract import Ask, Guess, Move
-from app.services.boards import SubjectView
 from app.services.errors import NotFound
 from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
+from app.services.ranking.boards import SubjectView
 from app.services.records import load_subject, move_of, ruling_flags
 from app.services.referee import Referee, reads
 from app.store import queries

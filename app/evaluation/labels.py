@@ -12,7 +12,7 @@ from subjects.encoding import decode
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
 
-SHIPPED_QUESTIONS = Path(__file__).parents[1] / "labelled" / "questions.jsonl"
+SHIPPED_QUESTIONS = Path(__file__).parent / "labelled" / "questions.jsonl"
 SHIPPED_GUESSES = SHIPPED_QUESTIONS.with_name("guesses.jsonl")
 
 MAX_FILE_BYTES = 50 * 1024 * 1024

@@ -8,7 +8,7 @@ from typing import Literal
 from app.game import receipts, rounds
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
-from app.services.figures import Result, figures, usage
+from app.services.ranking.figures import Result, figures, usage
 from app.store import queries
 from app.store.tables import Agent, Board, Json, Run, Session, Standing
 from app.store.transaction import Transaction

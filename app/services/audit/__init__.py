@@ -1,0 +1,1 @@
+"""Checking what was played: audits, rulings and disputes."""

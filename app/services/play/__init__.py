@@ -1,0 +1,1 @@
+"""Playing: sessions, turns, and the way to the oracle."""

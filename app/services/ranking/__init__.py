@@ -1,0 +1,1 @@
+"""Ranked play: boards, runs and the leaderboard."""

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def database_url(either_database):
+    return either_database
