@@ -25,8 +25,8 @@ from app.store import queries
 from app.store.database import Database, StoreError
 from app.store.schema import migrate
 from app.web.site import add_site
+from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
-from retrieval.shelf import MemoryShelf
 from subjects.bundled import bundled_subjects
 from subjects.catalog import CatalogError, name_key, read_catalog
 from subjects.subject import Subject
@@ -42,7 +42,7 @@ def create_app(
 ) -> FastAPI:
     subjects, endpoints = practice_subjects(settings), settings.endpoints()
     db = open_database(settings, clock)
-    retriever = Retriever(settings.retrieval(), records.StoredShelf(db), clock)
+    retriever = Retriever(settings.retrieval(), records.DatabaseSourceStore(db), clock)
     oracle = Pipeline(backend or _backend(settings), retriever, clock)
     description = {
         "models": dict(oracle.models),
@@ -112,7 +112,7 @@ def practice_subjects(settings: Settings) -> list[Subject]:
 async def open_oracle(settings: Settings) -> AsyncIterator[Oracle]:
     """The configured oracle alone, with no database and so no stored rulings."""
     async with AsyncExitStack() as closing:
-        retriever = Retriever(settings.retrieval(), MemoryShelf(), system_clock)
+        retriever = Retriever(settings.retrieval(), MemorySourceStore(), system_clock)
         closing.push_async_callback(retriever.aclose)
         oracle = Pipeline(_backend(settings), retriever, system_clock)
         closing.push_async_callback(oracle.aclose)

@@ -14,8 +14,8 @@ from app.evaluation.labels import read_rows
 from app.main import practice_subjects
 from app.oracle.dates import compute
 from app.settings import load_settings
+from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
-from retrieval.shelf import MemoryShelf
 
 QUESTIONS = Path(__file__).resolve().parents[2] / "shared" / "data" / "questions.jsonl"
 
@@ -23,7 +23,7 @@ QUESTIONS = Path(__file__).resolve().parents[2] / "shared" / "data" / "questions
 async def main() -> None:
     settings = load_settings()
     rows = read_rows(QUESTIONS, practice_subjects(settings))
-    retriever = Retriever(settings.retrieval(), MemoryShelf(), system_clock)
+    retriever = Retriever(settings.retrieval(), MemorySourceStore(), system_clock)
     for half, start in (("even", 0), ("odd", 1)):
         firm = [row for row in rows[start::2] if row.label in ("YES", "NO")]
         settled = right = 0

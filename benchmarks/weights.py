@@ -28,8 +28,8 @@ from app.oracle.embedded.reading import arbitrate, skim
 from app.oracle.embedded.weights import Signs
 from app.settings import load_settings
 from retrieval.documents import Document
+from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
-from retrieval.shelf import MemoryShelf
 
 IN_DOUBT = 2.5  # log-odds; the second weights are fitted on rows that the first put within it
 NEWTON_STEPS = 20
@@ -75,7 +75,9 @@ async def main() -> None:
     settings = load_settings()
     subjects = practice_subjects(settings)
     rows = [row for name in sys.argv[1:] for row in read_rows(Path(name), subjects)[::2]]
-    async with aclosing(Retriever(settings.retrieval(), MemoryShelf(), system_clock)) as retriever:
+    async with aclosing(
+        Retriever(settings.retrieval(), MemorySourceStore(), system_clock)
+    ) as retriever:
         sourced = [
             (row, (await retriever.gather(row.subject)).documents)
             for row in rows

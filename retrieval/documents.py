@@ -56,14 +56,14 @@ class Research(Protocol):
 
 
 @dataclass(frozen=True)
-class Shelved:
+class Fetched:
     documents: tuple[Document, ...]
     fetched_at: datetime
 
 
-class Shelf(Protocol):
+class SourceStore(Protocol):
     """Keeps what a source gave across restarts. Retrieval itself never touches the database."""
 
-    async def get(self, key: str) -> Shelved | None: ...
+    async def get(self, key: str) -> Fetched | None: ...
 
-    async def put(self, key: str, shelved: Shelved) -> None: ...
+    async def put(self, key: str, fetched: Fetched) -> None: ...

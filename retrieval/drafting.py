@@ -6,13 +6,13 @@ from textwrap import shorten
 
 import httpx
 
+from retrieval.cache import capped
 from retrieval.config import RetrievalConfig
 from retrieval.documents import Document
 from retrieval.errors import Nothing, RetrievalError
 from retrieval.extraction.lines import tidy
 from retrieval.fetching.http import Http
 from retrieval.fetching.names import Resolver, system_resolver
-from retrieval.library import capped
 from retrieval.passages import split
 from retrieval.sources import claims, wikimedia
 from retrieval.sources.wikimedia import Json, Wikimedia

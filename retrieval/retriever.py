@@ -8,13 +8,13 @@ from functools import lru_cache, partial
 
 import httpx
 
+from retrieval.cache import SourceCache, SourceRequest, capped
 from retrieval.config import RetrievalConfig
-from retrieval.documents import Document, Findings, Shelf
+from retrieval.documents import Document, Findings, SourceStore
 from retrieval.errors import RetrievalError
 from retrieval.extraction.worker import Extractor
 from retrieval.fetching.http import Http
 from retrieval.fetching.names import Resolver, system_resolver
-from retrieval.library import Library, Want, capped
 from retrieval.sources import words
 from retrieval.sources.configured import configured_sources
 from retrieval.sources.source import Source
@@ -35,7 +35,7 @@ class Retriever:
     def __init__(
         self,
         config: RetrievalConfig,
-        shelf: Shelf,
+        store: SourceStore,
         clock: Callable[[], datetime],
         *,
         resolver: Resolver = system_resolver,
@@ -45,13 +45,13 @@ class Retriever:
         self._new_http = partial(Http, config, clock, resolver, transport)
         self._http = self._new_http()
         self._extractor = Extractor()
-        self._library = Library(shelf, clock, config.snapshot_max_age)
+        self._cache = SourceCache(store, clock, config.snapshot_max_age)
         self._sources = configured_sources(config, self._http, self._extractor)
         self._plan = lru_cache(MAX_SUBJECTS_HELD)(self._make_plan)
 
     async def gather(self, subject: Subject) -> Findings:
-        shipped, wants = self._plan(subject)
-        fetched = await self._collect(wants, self._deadline())
+        shipped, requests = self._plan(subject)
+        fetched = await self._collect(requests, self._deadline())
         return Findings(shipped + fetched.documents, fetched.unreachable)
 
     async def search(self, subject: Subject, question: str) -> Findings:
@@ -79,19 +79,19 @@ class Retriever:
         return checks
 
     async def aclose(self) -> None:
-        await self._library.aclose()
+        await self._cache.aclose()
         await self._http.aclose()
         await self._extractor.aclose()
 
-    def _make_plan(self, subject: Subject) -> tuple[tuple[Document, ...], list[Want]]:
+    def _make_plan(self, subject: Subject) -> tuple[tuple[Document, ...], list[SourceRequest]]:
         """What comes with the subject, and what has to be fetched."""
         shipped = [Document("q20:description", "description", subject.name, subject.description)]
         if "dossier" in self._config.sources and subject.dossier:
             shipped.append(
                 Document("q20:dossier", "dossier", subject.name, "\n".join(subject.dossier))
             )
-        wants = [source.own_page(subject) for source in self._sources]
-        return tuple(shipped), [want for want in wants if want]
+        requests = [source.own_page(subject) for source in self._sources]
+        return tuple(shipped), [request for request in requests if request]
 
     def _deadline(self) -> float:
         return asyncio.get_running_loop().time() + self._config.deadline_seconds
@@ -99,34 +99,34 @@ class Retriever:
     async def _search(
         self, source: Source, subject: Subject, keywords: Sequence[str], deadline: float
     ) -> Findings:
-        want = source.hits(subject, keywords)
-        hits = await self._collect([want] if want else [], deadline)
+        request = source.hits(subject, keywords)
+        hits = await self._collect([request] if request else [], deadline)
         pages = await self._collect([source.page(hit) for hit in hits.documents], deadline)
         # Some hits are always dead. The source has failed only if they all are.
         all_failed = pages.unreachable and len(pages.unreachable) == len(hits.documents)
         return Findings(pages.documents, (source.name,) if all_failed else hits.unreachable)
 
-    async def _collect(self, wants: Sequence[Want], deadline: float) -> Findings:
-        holdings = [self._library.request(want) for want in wants]
-        for holding in holdings:
-            await self._library.wait(holding, deadline)
+    async def _collect(self, requests: Sequence[SourceRequest], deadline: float) -> Findings:
+        entries = [self._cache.request(request) for request in requests]
+        for entry in entries:
+            await self._cache.wait(entry, deadline)
         return Findings(
-            tuple(document for holding in holdings for document in holding.documents or ()),
-            tuple(holding.want.source for holding in holdings if holding.unreachable),
+            tuple(document for entry in entries for document in entry.documents or ()),
+            tuple(entry.request.source for entry in entries if entry.unreachable),
         )
 
 
 async def _check(source: Source, subject: Subject) -> SourceCheck:
-    want = source.own_page(subject) or source.hits(subject, ())
-    if want is None:
+    request = source.own_page(subject) or source.hits(subject, ())
+    if request is None:
         return SourceCheck(source.name, True, "has no page of its own to fetch for this subject")
     try:
-        documents = await capped(want.fetch(), CHECK_SECONDS)
+        documents = await capped(request.fetch(), CHECK_SECONDS)
     except RetrievalError as error:
         return SourceCheck(source.name, False, str(error))
     if not documents:
         return SourceCheck(source.name, False, "found no pages; check its engines or the account")
-    if want.is_search:
+    if request.is_search:
         return SourceCheck(source.name, True, f"found {len(documents)} pages")
     return SourceCheck(source.name, True, f"gave {len(documents[0].text):,} characters")
 

@@ -23,8 +23,8 @@ from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
 from retrieval.config import RetrievalConfig
+from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever, SourceCheck
-from retrieval.shelf import MemoryShelf
 from subjects.bundled import bundled_subjects, edition_subjects
 from subjects.catalog import CatalogError, read_catalog
 from subjects.subject import Subject
@@ -200,5 +200,5 @@ async def _sources(config: RetrievalConfig, own: Sequence[Subject]) -> list[Find
 
 
 async def _try_sources(config: RetrievalConfig, subject: Subject) -> list[SourceCheck]:
-    async with aclosing(Retriever(config, MemoryShelf(), system_clock)) as retriever:
+    async with aclosing(Retriever(config, MemorySourceStore(), system_clock)) as retriever:
         return await retriever.check(subject)

@@ -7,14 +7,14 @@ from functools import partial
 
 from app.guesser.addresses import host
 from app.guesser.client import Client, connect
+from app.guesser.cost_cap import CostCap
 from app.guesser.enrolment import Enrolment, admin_key_for
 from app.guesser.errors import Refused, Stop
 from app.guesser.keyring import Slot
 from app.guesser.model import Guesser
-from app.guesser.patience import Patience
-from app.guesser.purse import Purse
 from app.guesser.report import PracticeRound, Report
-from app.guesser.rounds import Table
+from app.guesser.retry_policy import RetryPolicy
+from app.guesser.rounds import RoundRunner
 from app.guesser.screen import Screen
 from app.guesser.tally import Tally
 from app.guesser.views import Agent, Edition, Run, Session
@@ -44,20 +44,23 @@ class Plan:
 
 async def bench(plan: Plan, screen: Screen, report: Report) -> None:
     """Fills in `report` as it goes, so that it is true after a `Stop` or a Ctrl-C too."""
-    patience, purse = Patience(plan.patience_seconds, screen.note), Purse(plan.max_cost)
+    retry_policy, cost_cap = (
+        RetryPolicy(plan.patience_seconds, screen.note),
+        CostCap(plan.max_cost),
+    )
     async with (
-        connect(plan.url, patience, plan.parallel) as client,
-        # The Guesser does its own retrying, to tell the user and to mind the purse.
+        connect(plan.url, retry_policy, plan.parallel) as client,
+        # The Guesser does its own retrying, to tell the user and to mind the cost cap.
         ChatClient(plan.endpoint, plan.parallel, Retries(attempts=1)) as chat,
     ):
         edition = await _edition(client, plan)
         options = {"use_schema": plan.use_schema, "short_context": plan.short_context}
-        guesser = Guesser(chat, edition, patience, purse, screen.note, **options)
-        table = Table(client, guesser, patience)
+        guesser = Guesser(chat, edition, retry_policy, cost_cap, screen.note, **options)
+        runner = RoundRunner(client, guesser, retry_policy)
         try:
-            await _Bench(plan, screen, report, client, edition, guesser, table).play()
+            await _Bench(plan, screen, report, client, edition, guesser, runner).play()
         finally:
-            report.spent_usd = purse.spent
+            report.spent_usd = cost_cap.spent
 
 
 async def _edition(client: Client, plan: Plan) -> Edition:
@@ -82,7 +85,7 @@ class _Bench:
     client: Client
     edition: Edition
     guesser: Guesser
-    table: Table
+    runner: RoundRunner
 
     async def play(self) -> None:
         admin_key = await admin_key_for(self.client, self.plan.hosted)
@@ -134,7 +137,7 @@ class _Bench:
         with self.screen.progress("Practice", self.plan.practice) as changed:
             tally = Tally(self.plan.practice, self.plan.parallel, self.edition.limit, changed)
             try:
-                await self.table.play(deal, tally)
+                await self.runner.play(deal, tally)
             finally:
                 self.report.practice = [
                     PracticeRound(**each.model_dump(), url=self.client.page("sessions", each.id))
@@ -192,7 +195,7 @@ class _Bench:
             with self.screen.progress("Rounds", run.rounds, run.finished_rounds) as changed:
                 tally = Tally(run.rounds, self.plan.parallel, self.edition.limit, changed)
                 try:
-                    await self.table.play(partial(self.client.deal, run.id), tally)
+                    await self.runner.play(partial(self.client.deal, run.id), tally)
                 except Refused as refusal:
                     if refusal.code != "run_finished":
                         raise

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from app.guesser import views
 from app.guesser.errors import Refused, Stop
-from app.guesser.patience import Patience, Retry
+from app.guesser.retry_policy import Retry, RetryPolicy
 
 View = TypeVar("View", bound=BaseModel)
 
@@ -33,11 +33,11 @@ class Reply:
 
 
 class Client:
-    def __init__(self, url: str, http: httpx.AsyncClient, patience: Patience) -> None:
+    def __init__(self, url: str, http: httpx.AsyncClient, retry_policy: RetryPolicy) -> None:
         self.url = url
         self.key: str | None = None  # the agent's, once it is known
         self._http = http
-        self._patience = patience
+        self._retry_policy = retry_policy
         self._reached = False
 
     def page(self, kind: str, item_id: str) -> str:
@@ -131,7 +131,7 @@ class Client:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         # Until the referee has answered once, silence more likely means a wrong URL.
         timeout = TIMEOUT if self._reached else FIRST_CONTACT_SECONDS
-        retry = Retry(self._patience)
+        retry = Retry(self._retry_policy)
         while True:
             try:
                 response = await self._http.request(
@@ -168,7 +168,9 @@ class Client:
 
 
 @asynccontextmanager
-async def connect(url: str, patience: Patience, connections: int = 1) -> AsyncIterator[Client]:
+async def connect(
+    url: str, retry_policy: RetryPolicy, connections: int = 1
+) -> AsyncIterator[Client]:
     limits = httpx.Limits(max_connections=connections, max_keepalive_connections=connections)
     try:
         http = httpx.AsyncClient(limits=limits)
@@ -176,7 +178,7 @@ async def connect(url: str, patience: Patience, connections: int = 1) -> AsyncIt
         cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
         raise Stop(f"can't set up a connection to the referee: {cure}") from error
     async with http:
-        yield Client(url, http, patience)
+        yield Client(url, http, retry_policy)
 
 
 def _path(*parts: str) -> str:

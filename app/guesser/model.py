@@ -9,9 +9,9 @@ from app.game.contract import FINISH_REASONS, Violation, parse
 from app.game.conversation import variation_token
 from app.game.wire import canonical
 from app.guesser.client import Reply
+from app.guesser.cost_cap import CostCap
 from app.guesser.errors import Stop
-from app.guesser.patience import Patience, Retry
-from app.guesser.purse import Purse
+from app.guesser.retry_policy import Retry, RetryPolicy
 from app.guesser.views import Edition
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
@@ -34,8 +34,8 @@ class Guesser:
         self,
         chat: ChatClient,
         edition: Edition,
-        patience: Patience,
-        purse: Purse,
+        retry_policy: RetryPolicy,
+        cost_cap: CostCap,
         note: Callable[[str], None],
         *,
         use_schema: bool,
@@ -45,8 +45,8 @@ class Guesser:
         self._chat = chat
         self._edition = edition
         self._schema = edition.action_schema if use_schema else None
-        self._patience = patience
-        self._purse = purse
+        self._retry_policy = retry_policy
+        self._cost_cap = cost_cap
         self._note = note
         self._noted: set[str] = set()
 
@@ -58,7 +58,7 @@ class Guesser:
             {"role": "user", "content": canonical(begin)},
         ]
         reply = self.reply(await self._complete(messages, trial=True))
-        self._purse.check()
+        self._cost_cap.check()
         reason = FINISH_REASONS.get((reply.finish_reason or "").lower())
         if isinstance(move := parse(reply.body, reason), Violation):
             self._note(f"Warning: the model's trial reply was a format error: {move.detail}")
@@ -89,7 +89,7 @@ class Guesser:
         )
 
     async def _complete(self, messages: Messages, trial: bool = False) -> Completion:
-        retry = Retry(self._patience, TRIAL_PATIENCE_SECONDS if trial else float("inf"))
+        retry = Retry(self._retry_policy, TRIAL_PATIENCE_SECONDS if trial else float("inf"))
         costs: list[float | None] = []
         blanks = 0
         while True:
@@ -105,7 +105,7 @@ class Guesser:
                     raise _stop(error) from error
                 # This prompt will never pass, so it is played as the refusal that it is.
                 self._note_once(f"Warning: {error}. That counts as a format error.")
-                free = None if self._purse.spent is None else 0  # one gap hides the run's cost
+                free = None if self._cost_cap.spent is None else 0  # one gap hides the run's cost
                 completion = Completion("", "content_filter", cost_usd=free)
             blank = not (completion.text or completion.finish_reason or completion.refusal)
             blanks += blank
@@ -117,16 +117,16 @@ class Guesser:
 
     async def _call(self, messages: Messages, costs: list[float | None]) -> Completion:
         """One attempt. Its cost is charged, and added to `costs`, even if it fails."""
-        async with self._purse.one_call():
-            self._patience.check()
+        async with self._cost_cap.one_call():
+            self._retry_policy.check()
             try:
                 completion = await self._chat.complete(messages, self._schema, name="action")
             except ChatError as error:
                 costs.append(error.cost_usd)
-                self._purse.charge(error.cost_usd, replied=False)
+                self._cost_cap.charge(error.cost_usd, replied=False)
                 raise
             costs.append(completion.cost_usd)
-            self._purse.charge(completion.cost_usd, replied=True)
+            self._cost_cap.charge(completion.cost_usd, replied=True)
             return completion
 
     def _note_once(self, text: str) -> None:

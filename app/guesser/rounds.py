@@ -8,7 +8,7 @@ from app.game.rounds import FORMAT_ERROR
 from app.guesser.client import Client, Reply
 from app.guesser.errors import Refused, Stop
 from app.guesser.model import Guesser, OutOfContext
-from app.guesser.patience import Patience
+from app.guesser.retry_policy import RetryPolicy
 from app.guesser.tally import Tally
 from app.guesser.views import Session, Turn
 from app.llm.completion import Completion
@@ -19,11 +19,11 @@ OUT_OF_STEP = ("turn_conflict", "turn_pending", "turn_out_of_order", "session_fi
 MAX_TIMES_OUT_OF_STEP = 2
 
 
-class Table:
-    def __init__(self, client: Client, guesser: Guesser, patience: Patience) -> None:
+class RoundRunner:
+    def __init__(self, client: Client, guesser: Guesser, retry_policy: RetryPolicy) -> None:
         self._client = client
         self._guesser = guesser
-        self._patience = patience
+        self._retry_policy = retry_policy
 
     async def play(self, deal: Deal, tally: Tally) -> None:
         """When one round must stop, all do; but first, replies that were paid for are sent."""
@@ -33,15 +33,15 @@ class Table:
             try:
                 # Dealt only when a seat is free, since the Guesser's time runs from the deal.
                 for index in waiting:
-                    self._patience.check()
+                    self._retry_policy.check()
                     await self._play_round(await deal(index), tally)
             except Stop as stop:
-                self._patience.halt(stop)
+                self._retry_policy.halt(stop)
 
         async with asyncio.TaskGroup() as seats:
             for _ in range(min(tally.parallel, tally.rounds)):
                 seats.create_task(seat())
-        self._patience.check()
+        self._retry_policy.check()
 
     async def _play_round(self, session: Session, tally: Tally) -> None:
         tally.dealt(session)
@@ -66,7 +66,7 @@ class Table:
                     raise Stop("another program is playing this run with the same key") from refusal
                 session = await self._client.session(session.id)
             tally.moved(session)
-            self._patience.renew()
+            self._retry_policy.renew()
 
     async def _after(self, session: Session, reply: Reply, turn: Turn) -> Session:
         """The session as the referee now has it. Working that out saves a request a turn."""

@@ -16,7 +16,7 @@ from app.game.contract import Action, Ask, Guess, Violation, parse, serialise
 from app.guesser.client import Client, Reply, connect
 from app.guesser.enrolment import Enrolment
 from app.guesser.errors import Refused
-from app.guesser.patience import Patience
+from app.guesser.retry_policy import RetryPolicy
 from app.guesser.screen import Screen, new_console, plain
 from app.guesser.views import Audit, AuditTurn, Excerpt, Session
 
@@ -50,7 +50,7 @@ def play(url: str, edition: str, subject: str | None, name: str | None) -> None:
     # The loop runs only during a request, so that the prompt gets Ctrl-C and line editing.
     with asyncio.Runner() as runner:
         closing, note = AsyncExitStack(), Screen().note
-        connection = connect(url, Patience(PATIENCE_SECONDS, note))
+        connection = connect(url, RetryPolicy(PATIENCE_SECONDS, note))
         client = runner.run(closing.enter_async_context(connection))
         try:
             session = runner.run(_open(client, edition, subject, name))

@@ -11,15 +11,15 @@ from app.store import queries
 from app.store.database import Database
 from app.store.tables import (
     Json,
-    ShelfEntry,
     Snapshot,
     StoredOracle,
     StoredRuling,
+    StoredSource,
     StoredSubject,
     Turn,
 )
 from app.store.transaction import Transaction
-from retrieval.documents import Document, Passage, Shelved
+from retrieval.documents import Document, Fetched, Passage
 from subjects.catalog import name_key
 from subjects.subject import Subject
 
@@ -82,21 +82,21 @@ def ruling_flags(ruling: StoredRuling) -> list[str]:
     return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
 
 
-class StoredShelf:
-    """Retrieval's `Shelf`, in the database, so that restarts and replicas fetch nothing."""
+class DatabaseSourceStore:
+    """Retrieval's `SourceStore`, in the database, so that restarts and replicas fetch nothing."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def get(self, key: str) -> Shelved | None:
-        return await self._db.read(_take_down, key)
+    async def get(self, key: str) -> Fetched | None:
+        return await self._db.read(_load_source, key)
 
-    async def put(self, key: str, shelved: Shelved) -> None:
-        await self._db.write(_shelve, key, shelved)
+    async def put(self, key: str, fetched: Fetched) -> None:
+        await self._db.write(_save_source, key, fetched)
 
 
-def _take_down(tx: Transaction, key: str) -> Shelved | None:
-    entry = tx.find(ShelfEntry, key=key)
+def _load_source(tx: Transaction, key: str) -> Fetched | None:
+    entry = tx.find(StoredSource, key=key)
     if entry is None:
         return None
     documents = (
@@ -109,14 +109,14 @@ def _take_down(tx: Transaction, key: str) -> Shelved | None:
         )
         for source in entry.documents
     )
-    return Shelved(tuple(documents), entry.fetched_at)
+    return Fetched(tuple(documents), entry.fetched_at)
 
 
-def _shelve(tx: Transaction, key: str, shelved: Shelved) -> None:
-    save_snapshots(tx, shelved.documents)
+def _save_source(tx: Transaction, key: str, fetched: Fetched) -> None:
+    save_snapshots(tx, fetched.documents)
     values = {
-        "documents": [source_record(document) for document in shelved.documents],
-        "fetched_at": shelved.fetched_at,
+        "documents": [source_record(document) for document in fetched.documents],
+        "fetched_at": fetched.fetched_at,
     }
-    if not tx.add_if_new(ShelfEntry, key=key, **values):
-        tx.change(ShelfEntry, {"key": key}, **values)
+    if not tx.add_if_new(StoredSource, key=key, **values):
+        tx.change(StoredSource, {"key": key}, **values)

@@ -204,7 +204,7 @@ class Snapshot(Table, table=True):
     withheld_reason: str | None
 
 
-class ShelfEntry(Table, table=True):
+class StoredSource(Table, table=True):
     """What a source last gave."""
 
     __tablename__ = "shelf"

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
+from retrieval.cache import SourceRequest
 from retrieval.documents import Document, Kind
 from retrieval.errors import Nothing
 from retrieval.extraction.worker import Extractor
 from retrieval.fetching.http import Http
 from retrieval.fetching.pages import Downloader
-from retrieval.library import Want
 from retrieval.sources.source import Source
 from subjects.subject import Subject
 
@@ -39,9 +39,11 @@ class Reference(Source):
         self._reader = reader
         self._is_covered = is_covered  # does another source bring this URL's text?
 
-    def own_page(self, subject: Subject) -> Want | None:
+    def own_page(self, subject: Subject) -> SourceRequest | None:
         url = subject.reference_url
         if not url or self._is_covered(url):
             return None
         key = f"reference {url}"
-        return Want(self.name, key, host_of(url), lambda: self._reader.read(url, "reference"))
+        return SourceRequest(
+            self.name, key, host_of(url), lambda: self._reader.read(url, "reference")
+        )

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from retrieval.cache import SourceRequest
 from retrieval.documents import Document
-from retrieval.library import Want
 from subjects.subject import Subject
 
 MAX_HITS = 3
@@ -11,17 +11,17 @@ MAX_RESULT_PAGES = 2
 
 
 class Source:
-    """Has a page on the subject, or can search, or both. No method does I/O: a `Want` does."""
+    """Has a page on the subject, or can search, or both. Only its requests do I/O."""
 
     name: str
 
-    def own_page(self, subject: Subject) -> Want | None:
+    def own_page(self, subject: Subject) -> SourceRequest | None:
         return None
 
-    def hits(self, subject: Subject, keywords: Sequence[str]) -> Want | None:
+    def hits(self, subject: Subject, keywords: Sequence[str]) -> SourceRequest | None:
         """A search. Its documents have no text, because a snippet is never evidence."""
         return None
 
-    def page(self, hit: Document) -> Want:
+    def page(self, hit: Document) -> SourceRequest:
         """The text of one of this source's hits."""
         raise NotImplementedError

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from retrieval.cache import SourceRequest
 from retrieval.documents import Document
 from retrieval.errors import Nothing, Refused
 from retrieval.fetching.guard import web_url
-from retrieval.library import Want
 from retrieval.sources import words
 from retrieval.sources.engines import Engine
 from retrieval.sources.reference import Reader, host_of
@@ -26,13 +26,17 @@ class WebSearch(Source):
         self._reader = reader
         self._is_own = is_own  # is this URL among the subject's own pages, which were read?
 
-    def hits(self, subject: Subject, keywords: Sequence[str]) -> Want:
+    def hits(self, subject: Subject, keywords: Sequence[str]) -> SourceRequest:
         query = words.query(subject.name, keywords)
         key = f"{self.name} search {subject.key} {query}"
-        return Want(self.name, key, self.name, lambda: self._search(subject, query), is_search=True)
+        return SourceRequest(
+            self.name, key, self.name, lambda: self._search(subject, query), is_search=True
+        )
 
-    def page(self, hit: Document) -> Want:
-        return Want(self.name, f"web {hit.url}", host_of(hit.url), lambda: self._read(hit.url))
+    def page(self, hit: Document) -> SourceRequest:
+        return SourceRequest(
+            self.name, f"web {hit.url}", host_of(hit.url), lambda: self._read(hit.url)
+        )
 
     async def _search(self, subject: Subject, query: str) -> tuple[Document, ...]:
         urls: dict[str, None] = {}

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from retrieval.cache import SourceRequest
 from retrieval.documents import Document
 from retrieval.errors import Nothing
 from retrieval.extraction.lines import tidy
-from retrieval.library import Want
 from retrieval.sources import claims, words
 from retrieval.sources.source import Source
 from retrieval.sources.wikimedia import Json, Wikimedia, aliases, label
@@ -22,9 +22,9 @@ class Wikidata(Source):
         self._clock = clock
         self._ask_wikipedia = ask_wikipedia
 
-    def own_page(self, subject: Subject) -> Want:
+    def own_page(self, subject: Subject) -> SourceRequest:
         key = f"{self._api.wikidata_url} subject {subject.key}"
-        return Want(self.name, key, self.name, lambda: self._read(subject))
+        return SourceRequest(self.name, key, self.name, lambda: self._read(subject))
 
     async def _read(self, subject: Subject) -> tuple[Document, ...]:
         entity = await self._find(subject)

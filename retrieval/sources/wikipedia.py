@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from retrieval.cache import SourceRequest
 from retrieval.documents import Document
 from retrieval.errors import Nothing
 from retrieval.extraction.worker import Extractor
-from retrieval.library import Want
 from retrieval.sources import words
 from retrieval.sources.source import MAX_HITS, MAX_RESULT_PAGES, Source
 from retrieval.sources.wikimedia import MAX_INTROS, Json, Wikimedia, is_disambiguation, is_title
@@ -23,23 +23,25 @@ class Wikipedia(Source):
         self._extractor = extractor
         self._clock = clock
 
-    def own_page(self, subject: Subject) -> Want:
+    def own_page(self, subject: Subject) -> SourceRequest:
         if title := self._api.title_in(subject.reference_url):
             return self._article(title)
         key = f"{self._api.wikipedia_url} subject {subject.key}"
-        return Want(self.name, key, self.name, lambda: self._find_and_read(subject))
+        return SourceRequest(self.name, key, self.name, lambda: self._find_and_read(subject))
 
-    def hits(self, subject: Subject, keywords: Sequence[str]) -> Want:
+    def hits(self, subject: Subject, keywords: Sequence[str]) -> SourceRequest:
         query = words.query(subject.name, keywords)
         key = f"{self.name} search {subject.key} {query}"
-        return Want(self.name, key, self.name, lambda: self._search(subject, query), is_search=True)
+        return SourceRequest(
+            self.name, key, self.name, lambda: self._search(subject, query), is_search=True
+        )
 
-    def page(self, hit: Document) -> Want:
+    def page(self, hit: Document) -> SourceRequest:
         return self._article(hit.title)
 
-    def _article(self, title: str) -> Want:
+    def _article(self, title: str) -> SourceRequest:
         key = f"{self._api.wikipedia_url} article {title}"
-        return Want(self.name, key, self.name, lambda: self._read(title))
+        return SourceRequest(self.name, key, self.name, lambda: self._read(title))
 
     async def _find_and_read(self, subject: Subject) -> tuple[Document, ...]:
         if page := await find_article(self._api, subject):

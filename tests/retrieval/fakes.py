@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from retrieval.config import RetrievalConfig
+from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
-from retrieval.shelf import MemoryShelf
 from subjects.subject import Subject
 
 PUBLIC = "93.184.216.34"
@@ -56,7 +56,7 @@ class FakeInternet(httpx.AsyncBaseTransport):
         self.routes = {}  # "host/path" or "host" -> a response, or a function of the request
         self.addresses = {}
         self.requests = []
-        self.shelf = MemoryShelf()
+        self.store = MemorySourceStore()
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
 
     def advance(self, **span):
@@ -67,7 +67,7 @@ class FakeInternet(httpx.AsyncBaseTransport):
             sources or ("reference",), deadline_seconds=deadline_seconds, **settings
         )
         seams = {"resolver": self.resolve, "transport": self}
-        return aclosing(Retriever(config, self.shelf, lambda: self.now, **seams))
+        return aclosing(Retriever(config, self.store, lambda: self.now, **seams))
 
     def asked(self, place):
         return [request for request in self.requests if place in _places(request)]

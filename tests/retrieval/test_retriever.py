@@ -5,7 +5,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from retrieval import library
+from retrieval import cache
 from retrieval.fetching.names import STALLED_AFTER_SECONDS
 from tests.retrieval.fakes import PAGE, TEXT, eventually, hang, otter, promptly, text, texts
 
@@ -45,7 +45,7 @@ async def test_a_thousand_callers_share_one_fetch_and_the_same_documents(interne
     assert texts(results[0]) == [TEXT]
 
 
-async def test_a_restart_reads_the_shelf_and_not_the_network(internet):
+async def test_a_restart_reads_the_store_and_not_the_network(internet):
     internet.routes[PLACE] = text()
     for _ in range(2):
         async with internet.retriever() as retriever:
@@ -54,7 +54,7 @@ async def test_a_restart_reads_the_shelf_and_not_the_network(internet):
 
 
 @pytest.mark.parametrize("hangs", [False, True])
-async def test_a_broken_shelf_fails_no_question(internet, hangs):
+async def test_a_broken_store_fails_no_question(internet, hangs):
     class BrokenShelf:
         async def get(self, *_):
             if hangs:
@@ -63,7 +63,7 @@ async def test_a_broken_shelf_fails_no_question(internet, hangs):
 
         put = get
 
-    internet.shelf, internet.routes[PLACE] = BrokenShelf(), text()
+    internet.store, internet.routes[PLACE] = BrokenShelf(), text()
     async with internet.retriever() as retriever:
         assert texts(await promptly(retriever.gather(otter()))) == [TEXT]
 
@@ -106,7 +106,7 @@ async def test_a_hanging_page_is_waited_for_once(internet):
 
 async def test_a_host_that_timed_out_is_not_waited_for_with_each_subject(internet):
     async def time_out(request):
-        await asyncio.sleep(library.GRACE_SECONDS * 1.2)
+        await asyncio.sleep(cache.GRACE_SECONDS * 1.2)
         raise httpx.ReadTimeout("")
 
     internet.routes |= {PLACE: time_out, "pages.example/beaver": hang}
@@ -174,7 +174,7 @@ async def test_a_stale_snapshot_is_served_until_its_refresh_succeeds(internet):
 
 async def test_memory_is_bounded(internet):
     async with internet.retriever() as retriever:
-        for number in [*range(library.MAX_HOLDINGS + 1), 0]:
+        for number in [*range(cache.MAX_ENTRIES + 1), 0]:
             await retriever.gather(otter(f"{PAGE}/{number}"))
     assert len(internet.asked(f"{PLACE}/0")) == 2
 

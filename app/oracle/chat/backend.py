@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from app.llm.completion import price
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError, Outage
-from app.oracle.chat import dockets
-from app.oracle.chat.dockets import Docket
+from app.oracle.chat import prompting
 from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, as_data, question_form
 from app.oracle.chat.model import ATTEMPTS, Model, Unusable, capped
+from app.oracle.chat.prompting import Prompt
 from app.oracle.names import fallback_verdict
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Basis, Opinion, OracleUnavailable, Role, Ruling
@@ -60,10 +60,10 @@ class _Hearing:
                 wait = max(error.retry_after or RETRY_AFTER_OUTAGE, 1)
             raise OracleUnavailable(f"the {role}: {error}", wait, self.opinions) from error
 
-    async def view(self, role: Role, docket: Docket) -> _View:
-        self.shown += docket.passages
-        reply = await self.ask(role, question_form(docket.case.answers), docket.data)
-        excerpts = () if reply.answer == "UNKNOWN" else docket.cited(reply.cite)
+    async def view(self, role: Role, prompt: Prompt) -> _View:
+        self.shown += prompt.passages
+        reply = await self.ask(role, question_form(prompt.case.answers), prompt.data)
+        excerpts = () if reply.answer == "UNKNOWN" else prompt.cited(reply.cite)
         return _View(reply.answer, reply.reason, excerpts)
 
 
@@ -95,7 +95,7 @@ class ChatBackend:
 
     async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
         hearing = _Hearing(self._models)
-        data = dockets.guess_data(subject, name, description)
+        data = prompting.guess_data(subject, name, description)
         try:
             reply = await hearing.ask("validator", GUESS_FORM, data)
         except Unusable:
@@ -113,19 +113,19 @@ async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
     oracle = await _research(case, hearing)
     if oracle.answer == "UNKNOWN":
         return oracle
-    blind = dockets.review_docket(case, oracle.excerpts)
+    blind = prompting.review_prompt(case, oracle.excerpts)
     reviewer = await hearing.view("reviewer", blind)
     return oracle if reviewer.answer == oracle.answer else await hearing.view("judge", blind)
 
 
 async def _research(case: Case, hearing: _Hearing) -> _View:
     """The Oracle's view of the subject's own pages, unless only a search gives it evidence."""
-    first = await hearing.view("oracle", await asyncio.to_thread(dockets.first_docket, case))
-    too_long = len(as_data(case.question).encode()) > dockets.MAX_SEARCHED_QUESTION_BYTES
+    first = await hearing.view("oracle", await asyncio.to_thread(prompting.first_prompt, case))
+    too_long = len(as_data(case.question).encode()) > prompting.MAX_SEARCHED_QUESTION_BYTES
     if first.excerpts or too_long or not (found := await case.search()):
         return first
-    docket = await asyncio.to_thread(dockets.search_docket, case, found)
-    second = await hearing.view("oracle", docket) if docket else first
+    prompt = await asyncio.to_thread(prompting.search_prompt, case, found)
+    second = await hearing.view("oracle", prompt) if prompt else first
     return second if second.excerpts else first
 
 
@@ -134,7 +134,9 @@ async def check_endpoint(endpoint: Endpoint) -> str | None:
     model = Model(endpoint, concurrency=1)
     apple = Subject("Apple", "thing", "The fruit of the apple tree.")
     try:
-        await model.ask("validator", GUESS_FORM, dockets.guess_data(apple, "Apple", "A fruit."), [])
+        await model.ask(
+            "validator", GUESS_FORM, prompting.guess_data(apple, "Apple", "A fruit."), []
+        )
     except ChatError as error:
         return error.explain()
     except Unusable as error:

@@ -31,7 +31,7 @@ log = logging.getLogger("q20")
 
 
 @dataclass(frozen=True)
-class Matter:
+class PendingTurn:
     """A move that needs a ruling."""
 
     session: Session
@@ -82,14 +82,14 @@ class Adjudicator:
         self._room = capacity.at_once + capacity.queue
         self._snapshot_max_age = snapshot_max_age
 
-    def matter(self, session: Session, turn: int, action: Action) -> Matter:
+    def pending_turn(self, session: Session, turn: int, action: Action) -> PendingTurn:
         answers = EDITIONS[session.edition].answers
         scope = [session.board_id, session.subject_key, self.oracle_id, answers]
-        return Matter(session, turn, action, sha256(canonical([*scope, normalise(action)])))
+        return PendingTurn(session, turn, action, sha256(canonical([*scope, normalise(action)])))
 
-    async def rule(self, matter: Matter) -> StoredRuling:
-        """Equal matters in flight share one task."""
-        task = self.in_flight.get(matter.key)
+    async def rule(self, pending: PendingTurn) -> StoredRuling:
+        """Equal moves in flight share one task."""
+        task = self.in_flight.get(pending.key)
         if task is None:
             if len(self.in_flight) >= self._room:
                 self.results["busy"] += 1
@@ -98,61 +98,66 @@ class Adjudicator:
                     "The model's queue is full. The turn is kept and uncounted: send it again.",
                     5,
                 )
-            task = self.in_flight[matter.key] = asyncio.create_task(self._rule(matter))
-            task.add_done_callback(lambda _: self.in_flight.pop(matter.key))
+            task = self.in_flight[pending.key] = asyncio.create_task(self._rule(pending))
+            task.add_done_callback(lambda _: self.in_flight.pop(pending.key))
         return await asyncio.shield(task)
 
-    async def _rule(self, matter: Matter) -> StoredRuling:
+    async def _rule(self, pending: PendingTurn) -> StoredRuling:
         async with self._slots:
-            stored, subject, sealed = await self._db.read(self._prepare, matter)
+            stored, subject, sealed = await self._db.read(self._prepare, pending)
             if stored:
                 return stored
-            action = matter.action
+            action = pending.action
             spelling = isinstance(action, Ask) and is_spelling_question(action.question)
             if spelling and sealed:
-                return await self._db.write(self._store, matter, SPELLING_REFUSED, spelling, None)
+                return await self._db.write(self._store, pending, SPELLING_REFUSED, spelling, None)
 
-            hold = await self.budget.hold(practice=matter.session.run_id is None)
+            hold = await self.budget.hold(practice=pending.session.run_id is None)
             try:
-                ruling = await self._consult(subject, matter)
+                ruling = await self._consult(subject, pending)
             except Exception as error:
                 spent = error.spent if isinstance(error, OracleUnavailable) else ()
-                await self._db.write(self.budget.settle, hold, matter.session.agent_id, spent)
+                await self._db.write(self.budget.settle, hold, pending.session.agent_id, spent)
                 self.results["failed"] += 1
                 raise _outage(error) from error
             self.results["fallback" if ruling.fallback else "made"] += 1
-            return await self._db.write(self._store, matter, ruling, spelling, hold)
+            return await self._db.write(self._store, pending, ruling, spelling, hold)
 
     def _prepare(
-        self, tx: Transaction, matter: Matter
+        self, tx: Transaction, pending: PendingTurn
     ) -> tuple[StoredRuling | None, Subject, bool]:
         # Another task or replica may have ruled while this one waited.
-        stored = live_ruling(tx, matter.key, self._clock())
-        board_id = matter.session.board_id
+        stored = live_ruling(tx, pending.key, self._clock())
+        board_id = pending.session.board_id
         sealed = board_id is not None and tx.one(Board, id=board_id).sealed
-        return stored, records.load_subject(tx, matter.session.subject_key), sealed
+        return stored, records.load_subject(tx, pending.session.subject_key), sealed
 
-    async def _consult(self, subject: Subject, matter: Matter) -> Ruling:
-        action = matter.action
+    async def _consult(self, subject: Subject, pending: PendingTurn) -> Ruling:
+        action = pending.action
         if isinstance(action, Ask):
-            answers = EDITIONS[matter.session.edition].answers
+            answers = EDITIONS[pending.session.edition].answers
             return await self._oracle.rule(subject, action.question, answers)
         return await self._oracle.judge(subject, action.name, action.description)
 
     def _store(
-        self, tx: Transaction, matter: Matter, ruling: Ruling, spelling: bool, hold: str | None
+        self,
+        tx: Transaction,
+        pending: PendingTurn,
+        ruling: Ruling,
+        spelling: bool,
+        hold: str | None,
     ) -> StoredRuling:
-        stored = self._keep(tx, matter, ruling, spelling)
+        stored = self._keep(tx, pending, ruling, spelling)
         # Last, because it locks the day's row, which every ruling needs.
-        self.budget.settle(tx, hold, matter.session.agent_id, ruling.opinions)
+        self.budget.settle(tx, hold, pending.session.agent_id, ruling.opinions)
         return stored
 
     def _keep(
-        self, tx: Transaction, matter: Matter, ruling: Ruling, spelling: bool
+        self, tx: Transaction, pending: PendingTurn, ruling: Ruling, spelling: bool
     ) -> StoredRuling:
         """Returns the ruling that stands, which is another process's if that one wrote first."""
         now, ruling_id = self._clock(), new_id("rul")
-        if first := tx.find(StoredRuling, live_key=matter.key):
+        if first := tx.find(StoredRuling, live_key=pending.key):
             if not _lapsed(first, now):
                 return first
             tx.change(StoredRuling, {"id": first.id}, live_key=None)
@@ -161,12 +166,12 @@ class Adjudicator:
         won = tx.add_if_new(
             StoredRuling,
             id=ruling_id,
-            key=matter.key,
-            live_key=None if ruling.fallback else matter.key,
-            subject_key=matter.session.subject_key,
+            key=pending.key,
+            live_key=None if ruling.fallback else pending.key,
+            subject_key=pending.session.subject_key,
             oracle_id=self.oracle_id,
-            asked_in=place(matter.session, matter.turn),
-            search_text=records.storable(" ".join(normalise(matter.action))),
+            asked_in=place(pending.session, pending.turn),
+            search_text=records.storable(" ".join(normalise(pending.action))),
             answer=ruling.answer,
             basis=ruling.basis,
             rationale=records.storable(ruling.rationale),
@@ -176,16 +181,16 @@ class Adjudicator:
             unreachable=list(ruling.unreachable),
             flags=[flag for flag, raised in flags.items() if raised],
             created_at=now,
-            lapses_at=self._lapses_at(matter, ruling, now),
+            lapses_at=self._lapses_at(pending, ruling, now),
         )
         if won:
             return tx.one(StoredRuling, id=ruling_id)
-        return tx.one(StoredRuling, live_key=matter.key)
+        return tx.one(StoredRuling, live_key=pending.key)
 
-    def _lapses_at(self, matter: Matter, ruling: Ruling, now: datetime) -> datetime | None:
+    def _lapses_at(self, pending: PendingTurn, ruling: Ruling, now: datetime) -> datetime | None:
         if ruling.unreachable:
             return now + DEGRADED_REUSE
-        if matter.session.board_id:
+        if pending.session.board_id:
             return None
         fetched = [p.document.fetched_at or now for p in ruling.excerpts + ruling.uncited]
         return min(fetched, default=now) + self._snapshot_max_age

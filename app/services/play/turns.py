@@ -12,7 +12,7 @@ from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services.errors import Conflict, Invalid, Unavailable
-from app.services.play.adjudication import Matter, live_ruling, place
+from app.services.play.adjudication import PendingTurn, live_ruling, place
 from app.services.play.sessions import expiry, own_session
 from app.services.ranking import endings
 from app.services.records import move_of
@@ -57,7 +57,7 @@ async def take_turn(referee: Referee, agent: Agent, session_id: str, sent: Submi
 
 def _bind(
     tx: Transaction, referee: Referee, agent: Agent, session_id: str, sent: Submission
-) -> TurnView | Matter:
+) -> TurnView | PendingTurn:
     """Makes this the turn's action for good. Commits it too, unless it must wait for a model."""
     now = referee.clock()
     session = own_session(tx, agent, session_id, lock=True)
@@ -85,13 +85,13 @@ def _bind(
     ruling = None
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
-        matter = referee.adjudicator.matter(session, number, move)
-        ruling = live_ruling(tx, matter.key, now)
+        pending = referee.adjudicator.pending_turn(session, number, move)
+        ruling = live_ruling(tx, pending.key, now)
         if ruling is None:
             if not earlier:
                 tx.add(Turn, **row)
             tx.change(Session, {"id": session.id}, pending=True, expires_at=expiry(session, now))
-            return matter
+            return pending
     return _commit(tx, session, raw, move, ruling, now, new_row=None if earlier else row)
 
 
@@ -127,22 +127,22 @@ def _check_playable(referee: Referee, session: Session, number: int, now: dateti
         )
 
 
-async def _adjudicate(referee: Referee, matter: Matter) -> TurnView:
-    ruling = await referee.adjudicator.rule(matter)
-    return await referee.db.write(_commit_if_first, matter, ruling, referee.clock())
+async def _adjudicate(referee: Referee, pending: PendingTurn) -> TurnView:
+    ruling = await referee.adjudicator.rule(pending)
+    return await referee.db.write(_commit_if_first, pending, ruling, referee.clock())
 
 
 def _commit_if_first(
-    tx: Transaction, matter: Matter, ruling: StoredRuling, now: datetime
+    tx: Transaction, pending: PendingTurn, ruling: StoredRuling, now: datetime
 ) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
-    session = tx.one(Session, id=matter.session.id, lock=True)
-    turn = tx.one(Turn, session_id=session.id, turn=matter.turn)
+    session = tx.one(Session, id=pending.session.id, lock=True)
+    turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
     if turn.answered_at:
         return _stored_view(session, turn)
     if session.outcome:
         raise _finished()
-    return _commit(tx, session, turn.raw, matter.action, ruling, now)
+    return _commit(tx, session, turn.raw, pending.action, ruling, now)
 
 
 def _commit(

@@ -134,7 +134,7 @@ async def test_tls_verifies_the_name_although_an_address_is_dialled(
     hosts = ("pages.example", "other.example")
     internet.addresses = dict.fromkeys(hosts, ("127.0.0.1",))
     config = RetrievalConfig(("reference",), fetch_allow=hosts)
-    retriever = Retriever(config, internet.shelf, lambda: internet.now, resolver=internet.resolve)
+    retriever = Retriever(config, internet.store, lambda: internet.now, resolver=internet.resolve)
     async with await asyncio.start_server(serve, "127.0.0.1", ssl=context) as server:
         port = server.sockets[0].getsockname()[1]
         async with aclosing(retriever):

@@ -24,7 +24,7 @@ MAX_ALIASES_BYTES = 600
 
 
 @dataclass(frozen=True)
-class Docket:
+class Prompt:
     """Passages are numbered from 1, and the first is the subject's description."""
 
     case: Case
@@ -52,7 +52,7 @@ class Docket:
         return f"[{_clip(passage.document.title, MAX_TITLE_BYTES)}] {passage.text}"
 
 
-def first_docket(case: Case) -> Docket:
+def first_prompt(case: Case) -> Prompt:
     """The best of the subject's own pages. Blocks while it ranks.
 
     Fetched pages and the dossier take turns, or the dossier's short lines would outrank all else.
@@ -63,14 +63,14 @@ def first_docket(case: Case) -> Docket:
     return _fill(case, filter(None, in_turn), FIRST_LOOK_BYTES)
 
 
-def search_docket(case: Case, found: Sequence[Document]) -> Docket | None:
+def search_prompt(case: Case, found: Sequence[Document]) -> Prompt | None:
     """The best of what a search found; None if it found nothing new. Blocks while it ranks."""
     known = {page.snapshot for page in case.documents}
     best = _best(case, [page for page in found if page.snapshot not in known])
     return _fill(case, best, LATER_LOOK_BYTES) if best else None
 
 
-def review_docket(case: Case, excerpts: Sequence[Passage]) -> Docket:
+def review_prompt(case: Case, excerpts: Sequence[Passage]) -> Prompt:
     return _fill(case, excerpts, LATER_LOOK_BYTES)
 
 
@@ -88,17 +88,17 @@ def _best(case: Case, documents: Sequence[Document]) -> list[Passage]:
     return rank(case.question, tuple(documents), MAX_PASSAGES) if documents else []
 
 
-def _fill(case: Case, candidates: Iterable[Passage], room: int) -> Docket:
+def _fill(case: Case, candidates: Iterable[Passage], room: int) -> Prompt:
     """The description and the best candidate, however long the question; then what fits."""
     description = case.documents[0]
-    docket = Docket(case, (_bounded(Passage(description, 0, len(description.text))),))
+    prompt = Prompt(case, (_bounded(Passage(description, 0, len(description.text))),))
     for passage in map(_bounded, candidates):
-        if any(passage.text == shown.text for shown in docket.passages):
+        if any(passage.text == shown.text for shown in prompt.passages):
             continue
-        fuller = Docket(case, (*docket.passages, passage))
-        if len(docket.passages) == 1 or len(fuller.data.encode()) <= room:
-            docket = fuller
-    return docket
+        fuller = Prompt(case, (*prompt.passages, passage))
+        if len(prompt.passages) == 1 or len(fuller.data.encode()) <= room:
+            prompt = fuller
+    return prompt
 
 
 def _bounded(passage: Passage) -> Passage:

@@ -9,7 +9,7 @@ from app.guesser.errors import Stop
 ROUNDING_USD = 1e-9
 
 
-class Purse:
+class CostCap:
     def __init__(self, cap: float | None) -> None:
         self.spent: float | None = None  # until some cost is reported
         self._cap = cap

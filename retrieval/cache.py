@@ -1,4 +1,4 @@
-"""What has been fetched, and when to fetch: memory, then the shelf, then the network.
+"""What has been fetched, and when to fetch: memory, then the store, then the network.
 
 A question waits for a page once. After that it takes what there is, while retries and refreshes
 run in the background.
@@ -13,18 +13,18 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from retrieval.documents import Document, Shelf, Shelved
+from retrieval.documents import Document, Fetched, SourceStore
 from retrieval.errors import Nothing, Unreachable
 
 FETCH_SECONDS = 45.0
-SHELF_SECONDS = 2.0
+STORE_SECONDS = 2.0
 GRACE_SECONDS = 0.5  # how long a new page is waited for, on a host that has kept us waiting
 SLOW_HOST_MEMORY = timedelta(minutes=10)
 FIRST_RETRY = timedelta(seconds=10)
 MAX_RETRY = timedelta(minutes=5)
 NOTHING_MAX_AGE = timedelta(hours=1)
 WARNING_INTERVAL = timedelta(minutes=10)
-MAX_HOLDINGS = 2048
+MAX_ENTRIES = 2048
 MAX_HELD_CHARS = 32_000_000
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Want:
+class SourceRequest:
     """Something to fetch."""
 
     source: str
@@ -45,8 +45,8 @@ class Want:
 
 
 @dataclass
-class Holding:
-    want: Want
+class CacheEntry:
+    request: SourceRequest
     documents: tuple[Document, ...] | None = None  # None until the source has answered
     chars: int = 0
     failures: int = 0
@@ -78,96 +78,98 @@ async def capped(fetch: Awaitable[T], seconds: float = FETCH_SECONDS) -> T:
         raise Unreachable(f"sent a reply that we can't read ({cause}); check its URL") from error
 
 
-class Library:
-    def __init__(self, shelf: Shelf, clock: Callable[[], datetime], max_age: timedelta) -> None:
-        self._shelf = shelf
+class SourceCache:
+    def __init__(
+        self, store: SourceStore, clock: Callable[[], datetime], max_age: timedelta
+    ) -> None:
+        self._store = store
         self._clock = clock
         self._max_age = max_age
-        self._holdings: OrderedDict[str, Holding] = OrderedDict()
+        self._entries: OrderedDict[str, CacheEntry] = OrderedDict()
         self._slow_since: dict[str, datetime] = {}
         self._warned_at: dict[str, datetime] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def request(self, want: Want) -> Holding:
+    def request(self, request: SourceRequest) -> CacheEntry:
         """Starts whatever work is due, and returns at once."""
-        holding = self._holdings.get(want.key)
-        if holding is not None:
-            self._holdings.move_to_end(want.key)
-            if holding.due_at is not None and holding.due_at <= self._clock():
-                self._start(holding, self._fetch(holding))
-            return holding
-        holding = Holding(want)
-        if want.is_search and self._is_slow(want.host):
-            holding.settled.set()
-            if self._clock() < self._slow_since[want.host] + FIRST_RETRY:
-                return holding
-            self._mark_slow(want.host)  # this search is the probe
-        self._holdings[want.key] = holding
-        self._start(holding, self._fetch(holding) if want.is_search else self._load(holding))
-        return holding
+        entry = self._entries.get(request.key)
+        if entry is not None:
+            self._entries.move_to_end(request.key)
+            if entry.due_at is not None and entry.due_at <= self._clock():
+                self._start(entry, self._fetch(entry))
+            return entry
+        entry = CacheEntry(request)
+        if request.is_search and self._is_slow(request.host):
+            entry.settled.set()
+            if self._clock() < self._slow_since[request.host] + FIRST_RETRY:
+                return entry
+            self._mark_slow(request.host)  # this search is the probe
+        self._entries[request.key] = entry
+        self._start(entry, self._fetch(entry) if request.is_search else self._load(entry))
+        return entry
 
-    async def wait(self, holding: Holding, deadline: float) -> None:
-        """Until the holding is settled, or the event loop's clock shows the deadline."""
-        if holding.settled.is_set():
+    async def wait(self, entry: CacheEntry, deadline: float) -> None:
+        """Until the entry is settled, or the event loop's clock shows the deadline."""
+        if entry.settled.is_set():
             return
         try:
             async with asyncio.timeout_at(deadline):
-                await holding.settled.wait()
+                await entry.settled.wait()
         except TimeoutError:
-            if not holding.settled.is_set():
-                self._warn(f"Source {holding.want.source} is slow; playing on without it")
-                self._mark_slow(holding.want.host)
-                holding.settled.set()
+            if not entry.settled.is_set():
+                self._warn(f"Source {entry.request.source} is slow; playing on without it")
+                self._mark_slow(entry.request.host)
+                entry.settled.set()
 
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _start(self, holding: Holding, work: Coroutine[None, None, None]) -> None:
+    def _start(self, entry: CacheEntry, work: Coroutine[None, None, None]) -> None:
         def finish(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
-            holding.settled.set()
+            entry.settled.set()
             self._evict()
 
-        holding.due_at = None
+        entry.due_at = None
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(finish)
 
-    async def _load(self, holding: Holding) -> None:
-        shelved = await _despite_failure(self._shelf.get(_shelf_key(holding.want)))
-        if shelved and shelved.documents:
-            holding.keep(shelved.documents)
-            if self._clock() < shelved.fetched_at + self._max_age:
-                holding.due_at = shelved.fetched_at + self._max_age
+    async def _load(self, entry: CacheEntry) -> None:
+        fetched = await _despite_failure(self._store.get(_store_key(entry.request)))
+        if fetched and fetched.documents:
+            entry.keep(fetched.documents)
+            if self._clock() < fetched.fetched_at + self._max_age:
+                entry.due_at = fetched.fetched_at + self._max_age
                 return
-        elif self._is_slow(holding.want.host):
-            asyncio.get_running_loop().call_later(GRACE_SECONDS, holding.settled.set)
-        await self._fetch(holding)
+        elif self._is_slow(entry.request.host):
+            asyncio.get_running_loop().call_later(GRACE_SECONDS, entry.settled.set)
+        await self._fetch(entry)
 
-    async def _fetch(self, holding: Holding) -> None:
-        want, loop = holding.want, asyncio.get_running_loop()
+    async def _fetch(self, entry: CacheEntry) -> None:
+        request, loop = entry.request, asyncio.get_running_loop()
         started = loop.time()
         try:
-            documents = await capped(want.fetch())
+            documents = await capped(request.fetch())
         except Nothing as nothing:
-            log.info("Source %s %s", want.source, nothing)
+            log.info("Source %s %s", request.source, nothing)
             documents = ()
         except Unreachable as failure:
-            self._warn(f"Source {want.source} {failure}")
-            backoff = FIRST_RETRY * 2 ** min(holding.failures, 10)
-            holding.failures += 1
-            holding.due_at = self._clock() + min(backoff, MAX_RETRY)
+            self._warn(f"Source {request.source} {failure}")
+            backoff = FIRST_RETRY * 2 ** min(entry.failures, 10)
+            entry.failures += 1
+            entry.due_at = self._clock() + min(backoff, MAX_RETRY)
             if loop.time() - started > GRACE_SECONDS:
-                self._mark_slow(want.host)
+                self._mark_slow(request.host)
             return
-        self._slow_since.pop(want.host, None)
-        now, replaced = self._clock(), holding.documents
-        holding.keep(documents)
-        holding.due_at = now + (self._max_age if documents else min(self._max_age, NOTHING_MAX_AGE))
-        if not want.is_search and (documents or replaced):
-            await _despite_failure(self._shelf.put(_shelf_key(want), Shelved(documents, now)))
+        self._slow_since.pop(request.host, None)
+        now, replaced = self._clock(), entry.documents
+        entry.keep(documents)
+        entry.due_at = now + (self._max_age if documents else min(self._max_age, NOTHING_MAX_AGE))
+        if not request.is_search and (documents or replaced):
+            await _despite_failure(self._store.put(_store_key(request), Fetched(documents, now)))
 
     def _warn(self, message: str) -> None:
         """With no network, each question would otherwise repeat the same lines."""
@@ -187,19 +189,19 @@ class Library:
         self._slow_since[host] = self._clock()
 
     def _evict(self) -> None:
-        chars = sum(holding.chars for holding in self._holdings.values())
-        while len(self._holdings) > MAX_HOLDINGS or chars > MAX_HELD_CHARS:
-            chars -= self._holdings.popitem(last=False)[1].chars
+        chars = sum(entry.chars for entry in self._entries.values())
+        while len(self._entries) > MAX_ENTRIES or chars > MAX_HELD_CHARS:
+            chars -= self._entries.popitem(last=False)[1].chars
 
 
-def _shelf_key(want: Want) -> str:
-    return hashlib.sha256(want.key.encode(errors="replace")).hexdigest()
+def _store_key(request: SourceRequest) -> str:
+    return hashlib.sha256(request.key.encode(errors="replace")).hexdigest()
 
 
-async def _despite_failure(call: Awaitable[Shelved | None]) -> Shelved | None:
+async def _despite_failure(call: Awaitable[Fetched | None]) -> Fetched | None:
     try:
-        async with asyncio.timeout(SHELF_SECONDS):
+        async with asyncio.timeout(STORE_SECONDS):
             return await call
     except Exception as error:
-        log.warning("The shelf failed (%s); playing on without it", type(error).__name__)
+        log.warning("The store failed (%s); playing on without it", type(error).__name__)
         return None

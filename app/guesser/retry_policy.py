@@ -13,7 +13,7 @@ LONGEST_WAIT_SECONDS = 30
 REMIND_SECONDS = 30
 
 
-class Patience:
+class RetryPolicy:
     """Shared by all rounds, so that they tell of an outage once, and stop together."""
 
     def __init__(self, seconds: float, note: Callable[[str], None]) -> None:
@@ -52,23 +52,23 @@ class Patience:
 class Retry:
     """The waits between the attempts of one request."""
 
-    def __init__(self, patience: Patience, at_most: float = float("inf")) -> None:
-        self._patience = patience
-        self._allowed = min(patience.seconds, at_most)
+    def __init__(self, retry_policy: RetryPolicy, at_most: float = float("inf")) -> None:
+        self._retry_policy = retry_policy
+        self._allowed = min(retry_policy.seconds, at_most)
         self._since: float | None = None
         self._backoff = FIRST_WAIT_SECONDS
 
     async def wait(self, trouble: str, retry_after: float | None = None, said: str = "") -> None:
-        """Raises `Stop` when patience runs out. `said` is the server's own account."""
+        """Raises `Stop` when the time for retries is up. `said` is the server's own account."""
         first = self._since is None
         self._since = self._since or time.monotonic()
         # At random, so that rounds which failed together don't come back together.
         wait = (retry_after or 0) + self._backoff * random.uniform(0.5, 1)
         self._backoff = min(2 * self._backoff, LONGEST_WAIT_SECONDS)
-        waited = time.monotonic() - max(self._since, self._patience.progressed_at)
+        waited = time.monotonic() - max(self._since, self._retry_policy.progressed_at)
         if waited + wait > self._allowed:
             asked = f"; it asks for a wait of {retry_after:.0f} s" if retry_after else ""
             raise Stop(f"gave up waiting: {trouble}{said and f' ({said})'}{asked}")
         if retry_after or not first:  # one dropped connection is not news
-            self._patience.tell(trouble)
-        await self._patience.sleep(wait)
+            self._retry_policy.tell(trouble)
+        await self._retry_policy.sleep(wait)
