@@ -13,10 +13,16 @@ from app.oracle.embedded.backend import EmbeddedBackend
 from app.oracle.embedded.models import load_models
 from app.oracle.pipeline import Pipeline
 from retrieval.documents import Document, Findings
+from retrieval.encoder import load_encoder
 
 # Read on import, before any test changes the environment.
 CACHE_DIR = Path(os.environ.get("Q20_CACHE_DIR") or user_cache_path("q20"))
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
+
+
+@cache
+def encoder():
+    return load_encoder(CACHE_DIR)
 
 
 @cache

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from retrieval.documents import Document
 from retrieval.ranking import MAX_ENCODED_PASSAGES, rank
-from tests.embedded import embedded_models
+from tests.embedded import encoder
 
 
 def page(*lines):
@@ -24,7 +24,7 @@ class CountingEncoder:
 
     def encode(self, texts):
         self.seen += texts
-        return embedded_models().encoder.encode(texts)
+        return encoder().encode(texts)
 
 
 def test_the_best_match_of_any_document_comes_first():
@@ -40,23 +40,23 @@ def test_words_match_in_any_form_and_case():
 
 def test_only_an_encoder_finds_a_passage_that_shares_no_word():
     assert texts("a physician", [LIFE, HONOURS], 1) == []
-    assert texts("a physician", [LIFE, HONOURS], 1, embedded_models().encoder) == [
+    assert texts("a physician", [LIFE, HONOURS], 1, encoder()) == [
         "She treated patients in a clinic."
     ]
 
 
 def test_a_document_is_encoded_once_whatever_it_is_ranked_with():
-    encoder = CountingEncoder()
-    rank("birth", [LIFE], 1, encoder)
-    rank("prizes", [HONOURS, LIFE, page()], 1, encoder)
-    assert encoder.seen.count("She was born in Lyon.") == 1
+    counting = CountingEncoder()
+    rank("birth", [LIFE], 1, counting)
+    rank("prizes", [HONOURS, LIFE, page()], 1, counting)
+    assert counting.seen.count("She was born in Lyon.") == 1
 
 
 def test_the_end_of_a_long_document_is_not_encoded_but_is_still_found():
-    encoder = CountingEncoder()
+    counting = CountingEncoder()
     long = page(*["Hm."] * MAX_ENCODED_PASSAGES, "She kept bees.")
-    assert "She kept bees." in texts("bees", [long], 2, encoder)
-    assert "She kept bees." not in encoder.seen
+    assert "She kept bees." in texts("bees", [long], 2, counting)
+    assert "She kept bees." not in counting.seen
 
 
 @given(st.text(), st.lists(st.text(), max_size=3, unique=True), st.integers(0, 4))

@@ -14,7 +14,7 @@ from tests.embedded import embedded_models
 INSTALL = """
 import shutil, sys
 from pathlib import Path
-from app.oracle.embedded.download import ModelError, Release, install
+from retrieval.download import ModelError, Release, install
 
 release = Release("maker/tiny", "a" * 40, "weights", lambda a, b: shutil.copy(a / "weights", b))
 try:

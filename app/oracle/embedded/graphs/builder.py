@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.download import GRAPH
+
 CHECKPOINT = "model.safetensors"
-GRAPH, WEIGHTS, EMBEDDINGS = "graph.onnx", "graph.weights", "embeddings.npy"
+WEIGHTS, EMBEDDINGS = "graph.weights", "embeddings.npy"
 
 # Seven bits, because processors without VNNI add pairs of products in 16 bits, and would overflow.
 _MAX_WEIGHT = 63

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-TOKENIZER = "tokenizer.json"
+GRAPH, TOKENIZER = "graph.onnx", "tokenizer.json"
 LAYOUT = 1  # raise it when what is built changes, so that old caches are not read
 CONNECT_SECONDS = 5
 REPLY_SECONDS = 60

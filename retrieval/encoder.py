@@ -1,0 +1,92 @@
+"""The small model that turns a text into a vector. Calls block, and are safe from any thread."""
+
+import shutil
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from retrieval.download import GRAPH, TOKENIZER, ModelError, Release, install
+from retrieval.ranking import Vectors
+
+MAX_ENCODED_TOKENS = 64
+CACHED_VECTORS = 2048
+
+_MARKUP = str.maketrans("[]<>", "()()")
+
+
+def _copy_graph(source: Path, target: Path) -> None:
+    shutil.copyfile(source / ENCODER.weights, target / GRAPH)
+
+
+ENCODER = Release(
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    "onnx/model_quantized.onnx",
+    _copy_graph,
+)
+
+
+class Network:
+    """An installed model's graph and tokenizer."""
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # failures are raised; they need not be printed too
+        # Between inferences, idle threads would otherwise burn the cores that the server needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / GRAPH, options, ["CPUExecutionProvider"]
+            )
+            self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise ModelError(
+                f"cannot load the embedded model ({type(error).__name__}): "
+                f"delete {folder} to download it again"
+            ) from error
+
+    def _words(self, text: str, limit: int) -> list[int]:
+        """The first tokens of a text. A "[SEP]" or "</s>" in it is mere words."""
+        plain = text.encode(errors="replace").decode().translate(_MARKUP)
+        encoding = self._tokenizer.encode(
+            plain, add_special_tokens=False, padding=None, truncation=None
+        )
+        return list(encoding.ids)[:limit]
+
+    def _mark(self, name: str) -> int:
+        token = self._tokenizer.token_to_id(name)
+        assert token is not None
+        return token
+
+
+class SentenceEncoder(Network):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        # The steps of one ruling encode the same question again and again.
+        self._recent_vector = lru_cache(CACHED_VECTORS)(self._vector)
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each text."""
+        # One at a time: in int8, a text's vector would depend on the rest of its batch.
+        return np.array([self._recent_vector(text) for text in texts], np.float32)
+
+    def _vector(self, text: str) -> Vectors:
+        words = self._words(text, MAX_ENCODED_TOKENS)
+        tokens = np.array([[self._mark("[CLS]"), *words, self._mark("[SEP]")]], np.int64)
+        inputs = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.zeros_like(tokens),
+        }
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean))
+
+
+def load_encoder(cache_dir: Path) -> SentenceEncoder:
+    """Downloads it if the cache lacks it, or raises `ModelError`."""
+    return SentenceEncoder(install(ENCODER, cache_dir))
