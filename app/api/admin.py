@@ -21,77 +21,77 @@ router = new_router("Operator", ADMIN_ONLY)
 
 
 @router.post("/v1/boards", status_code=201, summary="Create a board")
-async def create_board(referee: TheReferee, new: NewBoard) -> BoardView:
-    return await boards.create(referee, new)
+def create_board(referee: TheReferee, new: NewBoard) -> BoardView:
+    return boards.create(referee, new)
 
 
 @router.post("/v1/boards/{board_id}/invites", summary="Invite an agent to a sealed board")
-async def invite(referee: TheReferee, board_id: str, invitation: Invitation) -> Invitation:
-    return await boards.invite(referee, board_id, invitation.agent_id)
+def invite(referee: TheReferee, board_id: str, invitation: Invitation) -> Invitation:
+    return boards.invite(referee, board_id, invitation.agent_id)
 
 
 @router.post("/v1/boards/{board_id}/close", summary="Close a board for good, and reveal it")
-async def close_board(referee: TheReferee, board_id: str) -> BoardView:
-    return await boards.close(referee, board_id)
+def close_board(referee: TheReferee, board_id: str) -> BoardView:
+    return boards.close(referee, board_id)
 
 
 @router.get("/v1/agents", summary="The agents")
-async def list_agents(
+def list_agents(
     referee: TheReferee, window: PageWindow, name: str | None = None
 ) -> Page[AgentView]:
-    return await accounts.listing(referee, name, window)
+    return accounts.listing(referee, name, window)
 
 
 @router.patch("/v1/agents/{agent_id}", summary="Set an agent's tier, or ban it")
-async def change_agent(referee: TheReferee, agent_id: str, changes: AgentChange) -> AgentView:
-    return await accounts.change(referee, agent_id, changes)
+def change_agent(referee: TheReferee, agent_id: str, changes: AgentChange) -> AgentView:
+    return accounts.change(referee, agent_id, changes)
 
 
 @router.post("/v1/agents/{agent_id}/key", summary="Replace an agent's key")
-async def replace_key(referee: TheReferee, agent_id: str) -> AgentWithKey:
-    return await accounts.replace_key(referee, agent_id)
+def replace_key(referee: TheReferee, agent_id: str) -> AgentWithKey:
+    return accounts.replace_key(referee, agent_id)
 
 
 @router.post("/v1/agents/{agent_id}/runs", status_code=201, summary="Start a hosted run")
-async def start_hosted_run(referee: TheReferee, agent_id: str, new: GrantedRun) -> RunView:
+def start_hosted_run(referee: TheReferee, agent_id: str, new: GrantedRun) -> RunView:
     """The tier is this run's alone. The agent plays it with its own key."""
-    return await runs.start(referee, agent_id, new.board, new.tier)
+    return runs.start(referee, agent_id, new.board, new.tier)
 
 
 @router.post("/v1/runs/{run_id}/extend", summary="Move an unfinished run's deadline")
-async def extend_run(referee: TheReferee, run_id: str, by: Extension | None = None) -> RunView:
-    return await runs.extend(referee, run_id, by or Extension())
+def extend_run(referee: TheReferee, run_id: str, by: Extension | None = None) -> RunView:
+    return runs.extend(referee, run_id, by or Extension())
 
 
 @router.post("/v1/runs/{run_id}/void", summary="Void a run, with a public reason")
-async def void_run(referee: TheReferee, run_id: str, voiding: Voiding) -> RunView:
-    return await runs.void(referee, run_id, voiding)
+def void_run(referee: TheReferee, run_id: str, voiding: Voiding) -> RunView:
+    return runs.void(referee, run_id, voiding)
 
 
 @router.post("/v1/disputes/{dispute_id}/decision", summary="Decide a dispute")
-async def decide(referee: TheReferee, dispute_id: str, new: NewDecision) -> DisputeView:
-    return await disputes.decide(referee, dispute_id, new)
+def decide(referee: TheReferee, dispute_id: str, new: NewDecision) -> DisputeView:
+    return disputes.decide(referee, dispute_id, new)
 
 
 @router.post("/v1/sessions/{session_id}/withhold", summary="Withhold a round's audit")
-async def withhold_round(referee: TheReferee, session_id: str, new: Withholding) -> Withholding:
-    return await disputes.withhold_round(referee, session_id, new)
+def withhold_round(referee: TheReferee, session_id: str, new: Withholding) -> Withholding:
+    return disputes.withhold_round(referee, session_id, new)
 
 
 @router.post("/v1/snapshots/{sha256}/withhold", summary="Withhold a snapshot's text")
-async def withhold_snapshot(referee: TheReferee, sha256: str, new: Withholding) -> Withholding:
-    return await disputes.withhold_snapshot(referee, sha256, new)
+def withhold_snapshot(referee: TheReferee, sha256: str, new: Withholding) -> Withholding:
+    return disputes.withhold_snapshot(referee, sha256, new)
 
 
 @router.get("/v1/spending", summary="What the referee's models cost, by day, role and agent")
-async def read_spending(
+def read_spending(
     referee: TheReferee, days: Annotated[int, Query(ge=1, le=3660)] = 30
 ) -> SpendingReport:
-    return await spending.report(referee, days)
+    return spending.report(referee, days)
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-async def read_metrics(referee: TheReferee, request: Request) -> PlainTextResponse:
-    spent = (await spending.report(referee, days=1)).today.cost_usd
+def read_metrics(referee: TheReferee, request: Request) -> PlainTextResponse:
+    spent = (spending.report(referee, days=1)).today.cost_usd
     text = request.app.state.metrics.render(spent)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

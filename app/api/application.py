@@ -36,8 +36,8 @@ class Health(BaseModel):
 
 
 @health.get("/healthz", summary="200 once a round can be played")
-async def read_health(referee: TheReferee) -> Health:
-    await referee.end_overdue()  # which shows that the database answers
+def read_health(referee: TheReferee) -> Health:
+    referee.end_overdue()  # which shows that the database answers
     return Health(oracle=referee.oracle_id, registration_open=referee.registration_open)
 
 

@@ -25,10 +25,10 @@ class JsonLines(StreamingResponse):
 
 
 @router.get("/v1/sessions/{session_id}/audit", summary="A revealed round, with its evidence")
-async def read_audit(
+def read_audit(
     referee: TheReferee, caller: Reader, session_id: str, include: Include = None
 ) -> Audit:
-    return await audits.read(referee, session_id, caller.is_admin, snapshots=bool(include))
+    return audits.read(referee, session_id, caller.is_admin, snapshots=bool(include))
 
 
 @router.get(
@@ -36,8 +36,8 @@ async def read_audit(
     summary="A source's text, as a round's rulings saw it",
     response_class=PlainTextResponse,
 )
-async def read_snapshot(referee: TheReferee, caller: Reader, session_id: str, sha256: str) -> str:
-    return (await audits.snapshot(referee, session_id, sha256, caller.is_admin)).text
+def read_snapshot(referee: TheReferee, caller: Reader, session_id: str, sha256: str) -> str:
+    return (audits.snapshot(referee, session_id, sha256, caller.is_admin)).text
 
 
 @router.get(
@@ -46,43 +46,43 @@ async def read_snapshot(referee: TheReferee, caller: Reader, session_id: str, sh
     response_class=JsonLines,
     dependencies=[anyone_doing("exports")],
 )
-async def export_run(referee: TheReferee, run_id: str, include: Include = None) -> JsonLines:
-    lines = await audits.export(referee, run_id, snapshots=bool(include))
+def export_run(referee: TheReferee, run_id: str, include: Include = None) -> JsonLines:
+    lines = audits.export(referee, run_id, snapshots=bool(include))
     return JsonLines(
         lines, headers={"Content-Disposition": f'attachment; filename="{run_id}.jsonl"'}
     )
 
 
 @router.get("/v1/subjects/{name:path}", summary="How agents fared on a subject, in revealed play")
-async def read_subject(referee: TheReferee, _: Reader, name: str) -> SubjectReport:
-    return await rulings.report(referee, name)
+def read_subject(referee: TheReferee, _: Reader, name: str) -> SubjectReport:
+    return rulings.report(referee, name)
 
 
 @router.get("/v1/rulings", summary="A subject's rulings, from revealed play")
-async def search_rulings(
+def search_rulings(
     referee: TheReferee,
     _: Reader,
     window: PageWindow,
     subject: Annotated[str, Query(examples=["Mario"])],
     q: Annotated[str, Query(max_length=1000, description="Words that must all occur.")] = "",
 ) -> Page[RulingView]:
-    return await rulings.search(referee, subject, q, window)
+    return rulings.search(referee, subject, q, window)
 
 
 @router.post("/v1/disputes", status_code=201, summary="Dispute a revealed answer; no key needed")
-async def dispute(
+def dispute(
     referee: TheReferee, caller: Annotated[Caller, anyone_doing("disputes")], new: NewDispute
 ) -> DisputeView:
-    return await disputes.dispute(referee, caller, new)
+    return disputes.dispute(referee, caller, new)
 
 
 @router.get("/v1/disputes", summary="Decided disputes; for the admin, open ones too")
-async def list_disputes(
+def list_disputes(
     referee: TheReferee, caller: Reader, window: PageWindow, status: Status | None = None
 ) -> Page[DisputeView]:
-    return await disputes.listing(referee, status, caller.is_admin, window)
+    return disputes.listing(referee, status, caller.is_admin, window)
 
 
 @router.get("/v1/disputes/{dispute_id}", summary="A dispute, and its decision")
-async def read_dispute(referee: TheReferee, caller: Reader, dispute_id: str) -> DisputeView:
-    return await disputes.read(referee, dispute_id, caller.is_admin)
+def read_dispute(referee: TheReferee, caller: Reader, dispute_id: str) -> DisputeView:
+    return disputes.read(referee, dispute_id, caller.is_admin)

@@ -49,21 +49,21 @@ RAW_BODY: dict[str, Any] = {
 
 
 @router.post("/v1/agents", status_code=201, summary="Register an agent, and get its key")
-async def register(
+def register(
     referee: TheReferee,
     caller: Annotated[Caller, anyone_doing("registrations")],
     new: Annotated[NewAgent, Body(examples=[{"name": "my-agent"}])],
 ) -> AgentWithKey:
-    return await accounts.register(referee, caller, new)
+    return accounts.register(referee, caller, new)
 
 
 @router.post("/v1/sessions", status_code=201, summary="Open a practice session")
-async def open_session(
+def open_session(
     referee: TheReferee,
     agent: Annotated[Agent, agent_doing("sessions")],
     new: Annotated[NewSession | None, Body(examples=[{"subject": "Mario"}])] = None,
 ) -> SessionView:
-    return await sessions.open_practice(referee, agent, new or NewSession())
+    return sessions.open_practice(referee, agent, new or NewSession())
 
 
 @router.post("/v1/sessions/{session_id}/actions", summary="Ask or guess", openapi_extra=RAW_BODY)
@@ -86,24 +86,24 @@ async def act(
 
 
 @router.post("/v1/sessions/{session_id}/resign", summary="Give up a round")
-async def resign(
+def resign(
     referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
 ) -> SessionView:
-    return await sessions.resign(referee, agent, session_id)
+    return sessions.resign(referee, agent, session_id)
 
 
 @router.get("/v1/sessions/{session_id}", summary="One of your sessions")
-async def read_session(
+def read_session(
     referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
 ) -> SessionView:
-    return await sessions.read(referee, agent, session_id)
+    return sessions.read(referee, agent, session_id)
 
 
 @router.get("/v1/sessions", summary="Your sessions")
-async def list_sessions(
+def list_sessions(
     referee: TheReferee, agent: ReadingAgent, window: PageWindow
 ) -> Page[SessionView]:
-    return await sessions.listing(referee, agent, window)
+    return sessions.listing(referee, agent, window)
 
 
 @router.get("/v1/agents/me", summary="Your agent")
@@ -112,8 +112,8 @@ async def read_agent(agent: ReadingAgent) -> AgentView:
 
 
 @router.patch("/v1/agents/me", summary="Describe your agent")
-async def describe_agent(referee: TheReferee, agent: ReadingAgent, profile: Profile) -> AgentView:
-    return await accounts.describe(referee, agent, profile)
+def describe_agent(referee: TheReferee, agent: ReadingAgent, profile: Profile) -> AgentView:
+    return accounts.describe(referee, agent, profile)
 
 
 @router.get("/v1/subjects", summary="The practice subjects")

@@ -28,11 +28,11 @@ FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 
 
 @router.post("/v1/runs", status_code=201, summary="Start a run")
-async def start_run(
+def start_run(
     referee: TheReferee, agent: Annotated[Agent, agent_doing("runs")], new: NewRun
 ) -> RunView:
     """Every run counts: rounds that are not played by its deadline fail."""
-    return await runs.start(referee, agent.id, new.board)
+    return runs.start(referee, agent.id, new.board)
 
 
 @router.post(
@@ -41,50 +41,50 @@ async def start_run(
     summary="Deal one of a run's rounds",
     responses={200: {"model": SessionView, "description": "It was already dealt."}},
 )
-async def deal(
+def deal(
     referee: TheReferee,
     agent: Annotated[Agent, agent_doing("turns")],
     response: Response,
     run_id: str,
     index: Annotated[int, Query(description="From 1 to the run's `rounds`.", examples=[1])],
 ) -> SessionView:
-    session, new = await runs.deal(referee, agent, run_id, index)
+    session, new = runs.deal(referee, agent, run_id, index)
     response.status_code = 201 if new else 200
     return session
 
 
 @router.post("/v1/runs/{run_id}/resign", summary="Give up a run; its unfinished rounds fail")
-async def give_up(referee: TheReferee, agent: ReadingAgent, run_id: str) -> RunView:
-    return await runs.give_up(referee, agent, run_id)
+def give_up(referee: TheReferee, agent: ReadingAgent, run_id: str) -> RunView:
+    return runs.give_up(referee, agent, run_id)
 
 
 @router.get("/v1/runs", summary="Your runs")
-async def own_runs(
+def own_runs(
     referee: TheReferee, agent: ReadingAgent, window: PageWindow, board: str | None = None
 ) -> Page[RunSummary]:
-    return await runs.listing(referee, board, agent.id, window)
+    return runs.listing(referee, board, agent.id, window)
 
 
 @router.get("/v1/runs/{run_id}", summary="A run's progress and figures")
-async def read_run(referee: TheReferee, _: Reader, run_id: str) -> RunView:
-    return await runs.read(referee, run_id)
+def read_run(referee: TheReferee, _: Reader, run_id: str) -> RunView:
+    return runs.read(referee, run_id)
 
 
 @router.get("/v1/boards", summary="The boards")
-async def list_boards(referee: TheReferee, _: Reader, window: PageWindow) -> Page[BoardView]:
-    return await boards.listing(referee, window)
+def list_boards(referee: TheReferee, _: Reader, window: PageWindow) -> Page[BoardView]:
+    return boards.listing(referee, window)
 
 
 @router.get("/v1/boards/{board_id}", summary="A board")
-async def read_board(referee: TheReferee, _: Reader, board_id: str) -> BoardView:
-    return await boards.read(referee, board_id)
+def read_board(referee: TheReferee, _: Reader, board_id: str) -> BoardView:
+    return boards.read(referee, board_id)
 
 
 @router.get("/v1/boards/{board_id}/runs", summary="Every run on a board")
-async def board_runs(
+def board_runs(
     referee: TheReferee, _: Reader, window: PageWindow, board_id: str, agent_id: str | None = None
 ) -> Page[RunSummary]:
-    return await runs.listing(referee, board_id, agent_id, window)
+    return runs.listing(referee, board_id, agent_id, window)
 
 
 @router.get(
@@ -93,14 +93,14 @@ async def board_runs(
     response_model=Leaderboard,
     responses={200: {"content": {"text/csv": {}}}, 304: {"description": "The ETag still holds."}},
 )
-async def read_leaderboard(
+def read_leaderboard(
     referee: TheReferee,
     _: Reader,
     request: Request,
     board: str = DEFAULT_EDITION,
     format: Literal["json", "csv"] = "json",
 ) -> Response:
-    table = await leaderboard.read(referee, board)
+    table = leaderboard.read(referee, board)
     body = _csv(table.rows) if format == "csv" else table.model_dump_json()
     etag = f'"{sha256(body)[:32]}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*"}
@@ -113,15 +113,15 @@ async def read_leaderboard(
 
 
 @router.get("/v1/compare", summary="Two rows' difference, by subject")
-async def compare(
+def compare(
     referee: TheReferee, _: Reader, a: RowName, b: RowName, board: str = DEFAULT_EDITION
 ) -> Comparison:
-    return await leaderboard.compare(referee, board, a, b)
+    return leaderboard.compare(referee, board, a, b)
 
 
 @router.get("/v1/oracles/{oracle_id}", summary="An oracle's models, prompts and sources")
-async def read_oracle(referee: TheReferee, _: Reader, oracle_id: str) -> OracleView:
-    return await leaderboard.oracle(referee, oracle_id)
+def read_oracle(referee: TheReferee, _: Reader, oracle_id: str) -> OracleView:
+    return leaderboard.oracle(referee, oracle_id)
 
 
 def _csv(rows: list[Row]) -> str:

@@ -1,6 +1,7 @@
 """What each tool takes, and the use case behind it. A docstring here is what the model reads."""
 
 import inspect
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, get_type_hints
@@ -89,7 +90,7 @@ async def start_round(referee: Referee, caller: Caller, given: NewRound) -> Json
     """Start a practice round of Twenty Questions. Gives the hidden subject's category, and the
     turns that you may spend to name it. Fewer is better."""
     new = NewSession(edition=given.edition, subject=given.subject)
-    return views.state(await sessions.open_practice(referee, caller.agent, new))
+    return views.state(await to_thread(sessions.open_practice, referee, caller.agent, new))
 
 
 async def ask(referee: Referee, caller: Caller, given: Question) -> Json:
@@ -107,19 +108,19 @@ async def guess(referee: Referee, caller: Caller, given: Candidate) -> Json:
 async def resign(referee: Referee, caller: Caller, given: Round) -> Json:
     """Give up a round. It scores as lost, and its audit can then be read."""
     session = await _practice(referee, caller, given)
-    return views.state(await sessions.resign(referee, caller.agent, session.id))
+    return views.state(await to_thread(sessions.resign, referee, caller.agent, session.id))
 
 
 async def read_round(referee: Referee, caller: Caller, given: Round) -> Json:
     """Find your place in a round, for free: the moves so far, and their answers. If it shows a
     `pending` move, make that call again before any other."""
-    session = await sessions.read(referee, caller.agent, given.session_id)
+    session = await to_thread(sessions.read, referee, caller.agent, given.session_id)
     return views.state(session) | {"moves": views.moves(session)}
 
 
 async def read_audit(referee: Referee, caller: Caller, given: AuditPart) -> Json:
     """Once a round is over: its subject, and each answer with the start of its evidence."""
-    audit = await audits.read(referee, given.session_id, caller.is_admin)
+    audit = await to_thread(audits.read, referee, given.session_id, caller.is_admin)
     if given.turn is None:
         return views.audit(audit)
     if not 1 <= given.turn <= len(audit.turns):
@@ -130,7 +131,7 @@ async def read_audit(referee: Referee, caller: Caller, given: AuditPart) -> Json
 async def read_leaderboard(referee: Referee, _: Caller, given: Board) -> Json:
     """A board's first rows. A lower score is better, and a row ranks only against those with the
     same tier and oracle. Practice rounds are not ranked."""
-    return views.leaderboard(await leaderboard.read(referee, given.board), given.limit)
+    return views.leaderboard(await to_thread(leaderboard.read, referee, given.board), given.limit)
 
 
 async def _play(referee: Referee, caller: Caller, move: Move, action: Action) -> Json:
@@ -148,7 +149,7 @@ async def _play(referee: Referee, caller: Caller, move: Move, action: Action) ->
 
 
 async def _practice(referee: Referee, caller: Caller, given: Round) -> SessionView:
-    session = await sessions.read(referee, caller.agent, given.session_id)
+    session = await to_thread(sessions.read, referee, caller.agent, given.session_id)
     if session.run:
         raise Forbidden(
             "practice_only",

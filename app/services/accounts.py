@@ -13,7 +13,7 @@ from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
 from app.services.fields import Line, Name, Request, Url
 from app.services.limits import KEY_MEMORY, Activity
 from app.services.paging import Page, Window, paged
-from app.services.referee import Referee, reads, writes
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent
 from app.store.transaction import Transaction, new_id
@@ -104,46 +104,46 @@ async def _holder(referee: Referee, key_hash: str, lately: bool) -> Agent | None
     return agent
 
 
-@writes
-def register(tx: Transaction, referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
-    if not (referee.registration_open or caller.is_admin):
-        raise Forbidden(
-            "registration_closed", "Registration is closed: ask the operator for a key."
-        )
-    agent_id = new_id("agt")
-    if not tx.add_if_new(
-        Agent,
-        id=agent_id,
-        name_key=name_key(new.name),
-        tier="self-run",
-        created_at=referee.clock(),
-        **new.model_dump(),
-    ):
-        raise Conflict("name_taken", "An agent already has this name. Choose another.")
-    return _issue_key(tx, agent_id)
+def register(referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
+    with referee.writing() as tx:
+        if not (referee.registration_open or caller.is_admin):
+            raise Forbidden(
+                "registration_closed", "Registration is closed: ask the operator for a key."
+            )
+        agent_id = new_id("agt")
+        if not tx.add_if_new(
+            Agent,
+            id=agent_id,
+            name_key=name_key(new.name),
+            tier="self-run",
+            created_at=referee.clock(),
+            **new.model_dump(),
+        ):
+            raise Conflict("name_taken", "An agent already has this name. Choose another.")
+        return _issue_key(tx, agent_id)
 
 
-@writes
-def describe(tx: Transaction, _: Referee, agent: Agent, profile: Profile) -> AgentView:
-    return _change(tx, agent.id, profile.model_dump(exclude_unset=True))
+def describe(referee: Referee, agent: Agent, profile: Profile) -> AgentView:
+    with referee.writing() as tx:
+        return _change(tx, agent.id, profile.model_dump(exclude_unset=True))
 
 
-@writes
-def change(tx: Transaction, referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
-    referee.key_holders.clear()
-    return _change(tx, agent_id, changes.model_dump(exclude_none=True))
+def change(referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
+    with referee.writing() as tx:
+        referee.key_holders.clear()
+        return _change(tx, agent_id, changes.model_dump(exclude_none=True))
 
 
-@writes
-def replace_key(tx: Transaction, referee: Referee, agent_id: str) -> AgentWithKey:
-    referee.key_holders.clear()
-    return _issue_key(tx, player(tx, agent_id).id)
+def replace_key(referee: Referee, agent_id: str) -> AgentWithKey:
+    with referee.writing() as tx:
+        referee.key_holders.clear()
+        return _issue_key(tx, player(tx, agent_id).id)
 
 
-@reads
-def listing(tx: Transaction, _: Referee, name: str | None, window: Window) -> Page[AgentView]:
-    named = queries.matching(Agent, name_key=name and name_key(name))
-    return paged(tx, Agent, window, view, *named)
+def listing(referee: Referee, name: str | None, window: Window) -> Page[AgentView]:
+    with referee.reading() as tx:
+        named = queries.matching(Agent, name_key=name and name_key(name))
+        return paged(tx, Agent, window, view, *named)
 
 
 def player(tx: Transaction, agent_id: str, lock: bool = False) -> Agent:

@@ -1,12 +1,12 @@
-"""What every use case works with, and how a use case gets its transaction."""
+"""What every use case works with. A use case blocks, so doors call it on a worker thread."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from app.clock import Clock
 from app.services.limits import DRAIN_SECONDS, RateLimiter
@@ -18,7 +18,6 @@ from app.store.tables import Agent
 from app.store.transaction import Transaction
 from subjects.subject import Subject
 
-Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
 HOUSEKEEPING_SECONDS = 60
@@ -53,12 +52,27 @@ class Referee:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=DRAIN_SECONDS)
 
-    async def end_overdue(self) -> None:
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        self.end_overdue()
+        with self.db.transaction(write=False) as tx:
+            yield tx
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        self.end_overdue()
+        with self.db.transaction() as tx:
+            yield tx
+
+    def end_overdue(self) -> None:
+        """Comes first, so that no use case ever sees a session or a run that is past its time."""
         while True:
-            idle, late = await self.db.read(queries.overdue, self.clock())
+            with self.db.transaction(write=False) as tx:
+                idle, late = queries.overdue(tx, self.clock())
             if not idle and not late:
                 return
-            await self.db.write(endings.end_overdue, idle, late, self.clock())
+            with self.db.transaction() as tx:
+                endings.end_overdue(tx, idle, late, self.clock())
 
     async def keep_house(self) -> None:
         while True:
@@ -66,31 +80,7 @@ class Referee:
             self.limiter.forget_old_windows()
             self.key_holders.clear()
             try:
-                await self.end_overdue()
+                await asyncio.to_thread(self.end_overdue)
                 await self.db.write(queries.purge, self.clock())
             except Exception:
                 log.exception("housekeeping failed")
-
-
-Work = Callable[Concatenate[Transaction, Referee, Args], Result]
-UseCase = Callable[Concatenate[Referee, Args], Coroutine[Any, Any, Result]]
-
-
-def reads(work: Work[Args, Result]) -> UseCase[Args, Result]:
-    """Turns `work(tx, referee, …)` into `await work(referee, …)`."""
-    return _use_case(work, write=False)
-
-
-def writes(work: Work[Args, Result]) -> UseCase[Args, Result]:
-    return _use_case(work, write=True)
-
-
-def _use_case(work: Work[Args, Result], write: bool) -> UseCase[Args, Result]:
-    @wraps(work)
-    async def run(referee: Referee, /, *args: Args.args, **kwargs: Args.kwargs) -> Result:
-        # First, so that no use case ever sees a session or a run that is past its time.
-        await referee.end_overdue()
-        transact = referee.db.write if write else referee.db.read
-        return await transact(lambda tx: work(tx, referee, *args, **kwargs))
-
-    return run

@@ -1,4 +1,4 @@
-"""Runs a function in a transaction, on a worker thread."""
+"""Transactions, on SQLite or PostgreSQL."""
 
 import asyncio
 import sqlite3
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Semaphore
 from typing import Any, TypeVar, TypeVarTuple
 
 import sqlalchemy as sa
@@ -23,8 +24,6 @@ READERS = 4
 POSTGRES_WRITERS = 8
 LOCK_WAIT_SECONDS = 30
 CONNECT_SECONDS = 5
-ATTEMPTS = 3
-DEADLOCK = "40P01"
 
 
 class StoreError(Exception):
@@ -37,36 +36,34 @@ class Database:
         self.file = location if isinstance(location, Path) else None
         writers = 1 if self.file else POSTGRES_WRITERS
         self.engine = _engine(location, pool_size=READERS + writers)
+        # Threads queue here, in order, and not on the pool or on SQLite's lock, which is polled.
+        self._connections = {False: Semaphore(READERS), True: Semaphore(writers)}
         self._readers = ThreadPoolExecutor(READERS, "q20-read")
         self._writers = ThreadPoolExecutor(writers, "q20-write")
         self._write = Batcher(self._commit).submit if self.file else self._commit
 
-    async def read(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
-        """`work` sees one consistent state."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._readers, self._run, False, work, args)
-
-    async def write(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
-        """Returns once the commit is durable. `work` may be run again if it was rolled back."""
-        result: Result = await self._write(work, *args)
-        return result
-
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[Transaction]:
-        """A transaction on the calling thread, for start-up and commands."""
-        if self.file:
-            begin = "BEGIN IMMEDIATE" if write else "BEGIN"
-        else:
-            begin = "BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        """Sees one consistent state, and ends once its commit is durable. It blocks its thread."""
         try:
-            with self.engine.connect() as connection:
-                connection.exec_driver_sql(begin)
+            with self._connections[write], self.engine.connect() as connection:
+                self._begin(connection, write)
                 yield Transaction(connection)
                 connection.commit()
         except DBAPIError as error:
             if error.connection_invalidated or isinstance(error, OperationalError | InterfaceError):
                 raise StoreError(self.explain(error)) from error
             raise
+
+    async def read(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
+        """A transaction for code on the event loop, as a turn is."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._readers, self._run, False, work, args)
+
+    async def write(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
+        """As `read`. On SQLite, those that arrive together share one commit."""
+        result: Result = await self._write(work, *args)
+        return result
 
     def explain(self, error: DBAPIError) -> str:
         cause = str(error.orig).partition("\n")[0]
@@ -84,26 +81,21 @@ class Database:
         return await loop.run_in_executor(self._writers, self._run, True, work, args)
 
     def _run(self, write: bool, work: Callable[..., Result], args: tuple[Any, ...]) -> Result:
-        attempts_left = ATTEMPTS
-        while True:
-            attempts_left -= 1
-            committing = False
-            try:
-                with self.transaction(write) as tx:
-                    result = work(tx, *args)
-                    committing = write
-                return result
-            except StoreError as error:
-                # A commit that was cut off may have gone through, so it is never tried again.
-                if committing or not attempts_left or not _passing(error.__cause__):
-                    raise
+        with self.transaction(write) as tx:
+            return work(tx, *args)
 
-
-def _passing(error: BaseException | None) -> bool:
-    """A connection that died in the pool, as after a restart, or a deadlock."""
-    return isinstance(error, DBAPIError) and (
-        error.connection_invalidated or getattr(error.orig, "sqlstate", None) == DEADLOCK
-    )
+    def _begin(self, connection: sa.Connection, write: bool) -> None:
+        if self.file:
+            begin = "BEGIN IMMEDIATE" if write else "BEGIN"
+        else:
+            begin = "BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        try:
+            connection.exec_driver_sql(begin)
+        except DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+            connection.rollback()  # it died in the pool, as after a restart; this opens another
+            connection.exec_driver_sql(begin)
 
 
 def _engine(location: Path | str, pool_size: int) -> sa.Engine:

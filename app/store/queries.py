@@ -53,7 +53,12 @@ _OPEN_PRACTICE = sessions.c.outcome.is_(None) & sessions.c.run_id.is_(None)
 _NOW = sa.bindparam("now", type_=runs.c.deadline.type)
 _IDLE = sa.select(sessions.c.id).where(_OPEN_PRACTICE, sessions.c.expires_at <= _NOW)
 _LATE = sa.select(runs.c.id).where(runs.c.ending.is_(None), runs.c.deadline <= _NOW)
-_OVERDUE = [query.limit(OVERDUE_A_BATCH) for query in (_IDLE, _LATE)]
+_OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1)]  # each run locks its agent
+_RUN_OF_SESSION = (
+    sa.select(runs.c.id)
+    .where(runs.c.id == sessions.c.run_id, sessions.c.id == sa.bindparam("session_id"))
+    .with_for_update(key_share=True, of=runs)
+)
 
 
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:
@@ -83,6 +88,12 @@ def overdue(tx: Transaction, now: datetime) -> tuple[Sequence[str], Sequence[str
     """Some of the practice sessions, and of the runs, whose time is up."""
     idle, late = (tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE)
     return idle, late
+
+
+def lock_run_of(tx: Transaction, session_id: str) -> None:
+    """Locks are taken in one order, so that none deadlocks: board, run, session, agent."""
+    if tx.connection.dialect.name != "sqlite":  # which has one writer anyway
+        tx.execute(_RUN_OF_SESSION, {"session_id": session_id})
 
 
 def open_practice(tx: Transaction, agent_id: str, now: datetime) -> Sequence[datetime]:
@@ -120,7 +131,7 @@ def standings_of(tx: Transaction, board_id: str) -> Rows:
 
 def unfinished_runs(tx: Transaction, board_id: str) -> Sequence[Run]:
     query = runs.select().where(runs.c.board_id == board_id, runs.c.ending.is_(None))
-    return cast(Sequence[Run], tx.execute(query).all())
+    return cast(Sequence[Run], tx.execute(query.order_by(runs.c.agent_id)).all())
 
 
 def runs_under_other_oracles(tx: Transaction, oracle_id: str) -> Rows:

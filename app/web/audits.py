@@ -20,19 +20,19 @@ router = new_router()
 
 
 @router.get("/play")
-async def play_page(request: Request, referee: Admitted) -> Response:
+def play_page(request: Request, referee: Admitted) -> Response:
     editions = [rules.edition(edition_id) for edition_id in EDITIONS]
-    oracle = await leaderboard.oracle(referee, referee.oracle_id)
+    oracle = leaderboard.oracle(referee, referee.oracle_id)
     return render(request, "play.html", editions=editions, oracle=oracle)
 
 
 @router.get("/sessions/{session_id}")
-async def session_page(request: Request, referee: Admitted, session_id: str) -> Response:
-    return render(request, "session.html", audit=await audits.read(referee, session_id))
+def session_page(request: Request, referee: Admitted, session_id: str) -> Response:
+    return render(request, "session.html", audit=audits.read(referee, session_id))
 
 
 @router.get("/sessions/{session_id}/snapshots/{sha256}")
-async def snapshot_page(
+def snapshot_page(
     request: Request,
     referee: Admitted,
     session_id: str,
@@ -40,7 +40,7 @@ async def snapshot_page(
     start: int = 0,
     end: int = 0,
 ) -> Response:
-    snapshot = await audits.snapshot(referee, session_id, sha256)
+    snapshot = audits.snapshot(referee, session_id, sha256)
     if not 0 <= start <= end <= len(snapshot.text):
         raise Invalid(f"start and end must be in order, from 0 to {len(snapshot.text)}.")
     return render(
@@ -54,15 +54,15 @@ async def subjects_page(request: Request, referee: Admitted) -> Response:
 
 
 @router.get("/subjects/{name:path}")
-async def subject_page(
+def subject_page(
     request: Request,
     referee: Admitted,
     name: str,
     q: Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)] = "",
     cursor: str | None = None,
 ) -> Response:
-    report = await rulings.report(referee, name)
-    found = await rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE))
+    report = rulings.report(referee, name)
+    found = rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE))
     practised = {subject.name for subject in referee.practice.values()}
     return render(
         request,
@@ -76,12 +76,12 @@ async def subject_page(
 
 
 @router.get("/disputes")
-async def disputes_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
-    decided = await disputes.listing(referee, status=None, admin=False, window=Window(cursor))
+def disputes_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
+    decided = disputes.listing(referee, status=None, admin=False, window=Window(cursor))
     return render(request, "disputes.html", disputes=decided)
 
 
 @router.get("/disputes/{dispute_id}")
-async def dispute_page(request: Request, referee: Admitted, dispute_id: str) -> Response:
-    dispute = await disputes.read(referee, dispute_id, admin=False)
+def dispute_page(request: Request, referee: Admitted, dispute_id: str) -> Response:
+    dispute = disputes.read(referee, dispute_id, admin=False)
     return render(request, "dispute.html", dispute=dispute)

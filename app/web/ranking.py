@@ -21,35 +21,35 @@ router = new_router()
 
 
 @router.get("/")
-async def home_page(request: Request, referee: Admitted) -> Response:
-    ranking = await leaderboard.read(referee, DEFAULT_EDITION)
+def home_page(request: Request, referee: Admitted) -> Response:
+    ranking = leaderboard.read(referee, DEFAULT_EDITION)
     shown = tables(ranking.rows, Choice(), ROWS_AT_HOME)[:TABLES_A_PAGE]
     return render(
         request,
         "home.html",
         ranking=ranking,
         tables=shown,
-        oracles=await _oracles(referee, shown),
+        oracles=_oracles(referee, shown),
         registration_open=referee.registration_open,
     )
 
 
 @router.get("/boards")
-async def boards_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
-    return render(request, "boards.html", boards=await boards.listing(referee, Window(cursor)))
+def boards_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
+    return render(request, "boards.html", boards=boards.listing(referee, Window(cursor)))
 
 
 @router.get("/boards/{board_id}")
-async def board_page(
+def board_page(
     request: Request, referee: Admitted, board_id: str, choice: Annotated[Choice, Query()]
 ) -> Response:
-    board = await boards.read(referee, board_id)
-    ranking = await leaderboard.read(referee, board_id)
+    board = boards.read(referee, board_id)
+    ranking = leaderboard.read(referee, board_id)
     found = tables(ranking.rows, choice)
     shown = found[:TABLES_A_PAGE]
     comparison = None
     if choice.a and choice.b:
-        comparison = await leaderboard.compare(referee, board_id, choice.a, choice.b)
+        comparison = leaderboard.compare(referee, board_id, choice.a, choice.b)
     pair = [comparison.a.id, comparison.b.id] if comparison else [choice.a, choice.b]
     offered = {*pair, *(row.id for table in shown for row in table.rows)}
     return render(
@@ -61,7 +61,7 @@ async def board_page(
         choice=choice,
         tables=shown,
         more_tables=found[TABLES_A_PAGE:],
-        oracles=await _oracles(referee, shown),
+        oracles=_oracles(referee, shown),
         comparison=comparison,
         pair=pair,
         offered=[row for row in ranking.rows if row.id in offered],
@@ -69,29 +69,29 @@ async def board_page(
 
 
 @router.get("/boards/{board_id}/runs")
-async def runs_page(
+def runs_page(
     request: Request,
     referee: Admitted,
     board_id: str,
     agent_id: str | None = None,
     cursor: str | None = None,
 ) -> Response:
-    listed = await runs.listing(referee, board_id, agent_id or None, Window(cursor))
+    listed = runs.listing(referee, board_id, agent_id or None, Window(cursor))
     return render(request, "runs.html", board_id=board_id, agent_id=agent_id, runs=listed)
 
 
 @router.get("/runs/{run_id}")
-async def run_page(request: Request, referee: Admitted, run_id: str) -> Response:
-    run = await runs.read(referee, run_id)
-    oracle = await leaderboard.oracle(referee, run.oracle)
+def run_page(request: Request, referee: Admitted, run_id: str) -> Response:
+    run = runs.read(referee, run_id)
+    oracle = leaderboard.oracle(referee, run.oracle)
     return render(request, "run.html", run=run, oracle=oracle, edition=rules.edition(run.edition))
 
 
 @router.get("/oracles/{oracle_id}")
-async def oracle_page(request: Request, referee: Admitted, oracle_id: str) -> Response:
-    return render(request, "oracle.html", oracle=await leaderboard.oracle(referee, oracle_id))
+def oracle_page(request: Request, referee: Admitted, oracle_id: str) -> Response:
+    return render(request, "oracle.html", oracle=leaderboard.oracle(referee, oracle_id))
 
 
-async def _oracles(referee: Referee, shown: Iterable[Table]) -> dict[str, OracleView]:
+def _oracles(referee: Referee, shown: Iterable[Table]) -> dict[str, OracleView]:
     named = {referee.oracle_id, *(table.oracle for table in shown)}
-    return {oracle_id: await leaderboard.oracle(referee, oracle_id) for oracle_id in named}
+    return {oracle_id: leaderboard.oracle(referee, oracle_id) for oracle_id in named}

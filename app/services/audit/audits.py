@@ -1,6 +1,6 @@
 """A revealed round, whole: every reply, ruling and receipt, and the snapshots behind them."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -19,7 +19,7 @@ from app.services.ranking import runs
 from app.services.ranking.boards import SubjectView
 from app.services.ranking.figures import Usage, usage
 from app.services.records import load_subject, move_of
-from app.services.referee import Referee, reads
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Json, Session, Snapshot, StoredOracle, StoredRuling, Turn
 from app.store.transaction import Transaction, columns
@@ -86,51 +86,49 @@ class SnapshotView(BaseModel):
     fetched_at: datetime | None
 
 
-@reads
-def read(
-    tx: Transaction, _: Referee, session_id: str, admin: bool = False, snapshots: bool = False
-) -> Audit:
-    session = readable_session(tx, session_id, admin)
-    audit = _audit(tx, session)
-    audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
-    if snapshots:
-        used = {e.snapshot for turn in audit.turns for e in turn.excerpts + turn.uncited}
-        audit.snapshots = {
-            stored.sha256: None if stored.withheld_reason else stored.content.decode()
-            for stored in tx.among(Snapshot, "sha256", used - {None})
-        }
-    return audit
+def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool = False) -> Audit:
+    with referee.reading() as tx:
+        session = readable_session(tx, session_id, admin)
+        audit = _audit(tx, session)
+        audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
+        if snapshots:
+            used = {e.snapshot for turn in audit.turns for e in turn.excerpts + turn.uncited}
+            audit.snapshots = {
+                stored.sha256: None if stored.withheld_reason else stored.content.decode()
+                for stored in tx.among(Snapshot, "sha256", used - {None})
+            }
+        return audit
 
 
-@reads
-def snapshot(
-    tx: Transaction, _: Referee, session_id: str, digest: str, admin: bool = False
-) -> SnapshotView:
+def snapshot(referee: Referee, session_id: str, digest: str, admin: bool = False) -> SnapshotView:
     """Only through a session that used it: that a snapshot exists would tell of a subject."""
-    session = readable_session(tx, session_id, admin)
-    for ruling in _rulings_of(tx, tx.all(Turn, session_id=session.id)):
-        for source in ruling.excerpts + ruling.uncited:
-            if source["snapshot"] == digest:
-                stored = tx.one(Snapshot, sha256=digest)
-                if stored.withheld_reason and not admin:
-                    raise _withheld("snapshot", stored.withheld_reason, f"Its hash is {digest}.")
-                text = stored.content.decode()
-                return SnapshotView.model_validate(source | {"sha256": digest, "text": text})
-    raise NotFound("snapshot", "This session's rulings didn't use it.")
+    with referee.reading() as tx:
+        session = readable_session(tx, session_id, admin)
+        for ruling in _rulings_of(tx, tx.all(Turn, session_id=session.id)):
+            for source in ruling.excerpts + ruling.uncited:
+                if source["snapshot"] == digest:
+                    stored = tx.one(Snapshot, sha256=digest)
+                    if stored.withheld_reason and not admin:
+                        raise _withheld(
+                            "snapshot", stored.withheld_reason, f"Its hash is {digest}."
+                        )
+                    text = stored.content.decode()
+                    return SnapshotView.model_validate(source | {"sha256": digest, "text": text})
+        raise NotFound("snapshot", "This session's rulings didn't use it.")
 
 
-async def export(referee: Referee, run_id: str, snapshots: bool) -> AsyncIterator[str]:
+def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
     """A revealed run as JSONL: the run, then each round's audit. Refuses before the first line."""
-    run = await runs.read(referee, run_id)
+    run = runs.read(referee, run_id)
     if run.subjects is None:
         raise _hidden("run")
     dealt = [each.session for subject in run.subjects for each in subject.rounds if each.session]
 
-    async def lines() -> AsyncIterator[str]:
+    def lines() -> Iterator[str]:
         yield run.model_dump_json() + "\n"
         for session_id in dealt:
             try:
-                audit = await read(referee, session_id, snapshots=snapshots)
+                audit = read(referee, session_id, snapshots=snapshots)
             except Withheld as refusal:
                 yield canonical({"id": session_id, "withheld": refusal.detail}) + "\n"
             else:

@@ -15,7 +15,7 @@ from app.services.errors import Conflict, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
 from app.services.records import load_subject, move_of
-from app.services.referee import Referee, reads, writes
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Dispute, Session, Snapshot, StoredRuling, StoredSubject, Turn
 from app.store.transaction import Transaction, columns, new_id
@@ -55,78 +55,80 @@ class DisputeView(Played):
     decided_at: datetime | None
 
 
-@writes
-def dispute(tx: Transaction, referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
-    session = readable_session(tx, new.session, caller.is_admin)
-    turn = tx.find(Turn, session_id=session.id, turn=new.turn)
-    if turn is None or turn.ruling_id is None:
-        raise Invalid("turn: only a turn that was given an answer can be disputed")
-    if session.salt is None:
-        raise Invalid("This round was imported: its rulings are not this referee's to correct.")
-    dispute_id = new_id("dis")
-    tx.add(
-        Dispute,
-        id=dispute_id,
-        ruling_id=turn.ruling_id,
-        session_id=session.id,
-        turn=turn.turn,
-        agent_id=caller.known_agent.id if caller.known_agent else None,
-        reason=new.reason,
-        created_at=referee.clock(),
-    )
-    return _view(tx, _named(tx, dispute_id))
+def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
+    with referee.writing() as tx:
+        session = readable_session(tx, new.session, caller.is_admin)
+        turn = tx.find(Turn, session_id=session.id, turn=new.turn)
+        if turn is None or turn.ruling_id is None:
+            raise Invalid("turn: only a turn that was given an answer can be disputed")
+        if session.salt is None:
+            raise Invalid("This round was imported: its rulings are not this referee's to correct.")
+        dispute_id = new_id("dis")
+        tx.add(
+            Dispute,
+            id=dispute_id,
+            ruling_id=turn.ruling_id,
+            session_id=session.id,
+            turn=turn.turn,
+            agent_id=caller.known_agent.id if caller.known_agent else None,
+            reason=new.reason,
+            created_at=referee.clock(),
+        )
+        return _view(tx, _named(tx, dispute_id))
 
 
-@writes
-def decide(tx: Transaction, referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
-    disputed, now = _named(tx, dispute_id, lock=True), referee.clock()
-    if disputed.decided_at:
-        raise Conflict("dispute_decided", "This dispute is decided. Open another to revisit it.")
-    if new.answer:
-        _supersede(tx, disputed, new.answer, new.reason, now)
-    tx.change(
-        Dispute,
-        {"id": disputed.id},
-        status="upheld" if new.answer else "rejected",
-        decision=new.reason,
-        new_answer=new.answer,
-        decided_at=now,
-    )
-    return _view(tx, _named(tx, dispute_id))
+def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
+    with referee.writing() as tx:
+        disputed, now = _named(tx, dispute_id, lock=True), referee.clock()
+        if disputed.decided_at:
+            raise Conflict(
+                "dispute_decided", "This dispute is decided. Open another to revisit it."
+            )
+        if new.answer:
+            _supersede(tx, disputed, new.answer, new.reason, now)
+        tx.change(
+            Dispute,
+            {"id": disputed.id},
+            status="upheld" if new.answer else "rejected",
+            decision=new.reason,
+            new_answer=new.answer,
+            decided_at=now,
+        )
+        return _view(tx, _named(tx, dispute_id))
 
 
-@reads
-def read(tx: Transaction, _: Referee, dispute_id: str, admin: bool) -> DisputeView:
+def read(referee: Referee, dispute_id: str, admin: bool) -> DisputeView:
     """Whoever raised a dispute can follow it by its id."""
-    disputed = _named(tx, dispute_id)
-    readable_session(tx, disputed.session_id, admin)
-    return _view(tx, disputed)
+    with referee.reading() as tx:
+        disputed = _named(tx, dispute_id)
+        readable_session(tx, disputed.session_id, admin)
+        return _view(tx, disputed)
 
 
-@reads
 def listing(
-    tx: Transaction, _: Referee, status: Status | None, admin: bool, window: Window
+    referee: Referee, status: Status | None, admin: bool, window: Window
 ) -> Page[DisputeView]:
     """Open disputes are strangers' unread text, so only the admin sees them listed."""
-    where = queries.matching(Dispute, status=status)
-    if not admin:
-        where.append(queries.public_disputes())
-    return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed), *where)
+    with referee.reading() as tx:
+        where = queries.matching(Dispute, status=status)
+        if not admin:
+            where.append(queries.public_disputes())
+        return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed), *where)
 
 
-@writes
-def withhold_round(tx: Transaction, _: Referee, session_id: str, new: Withholding) -> Withholding:
-    session = readable_session(tx, session_id, admin=True)
-    tx.change(Session, {"id": session.id}, withheld_reason=new.reason)
-    return new
+def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withholding:
+    with referee.writing() as tx:
+        session = readable_session(tx, session_id, admin=True)
+        tx.change(Session, {"id": session.id}, withheld_reason=new.reason)
+        return new
 
 
-@writes
-def withhold_snapshot(tx: Transaction, _: Referee, digest: str, new: Withholding) -> Withholding:
-    if not queries.snapshot_states(tx, [digest]):
-        raise NotFound("snapshot")
-    tx.change(Snapshot, {"sha256": digest}, withheld_reason=new.reason)
-    return new
+def withhold_snapshot(referee: Referee, digest: str, new: Withholding) -> Withholding:
+    with referee.writing() as tx:
+        if not queries.snapshot_states(tx, [digest]):
+            raise NotFound("snapshot")
+        tx.change(Snapshot, {"sha256": digest}, withheld_reason=new.reason)
+        return new
 
 
 def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now: datetime) -> None:

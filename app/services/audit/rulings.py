@@ -13,7 +13,7 @@ from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
 from app.services.ranking.boards import SubjectView
 from app.services.records import load_subject, move_of, ruling_flags
-from app.services.referee import Referee, reads
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Dispute, Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction, columns
@@ -150,43 +150,41 @@ def practice_subjects(referee: Referee) -> Page[SubjectView]:
     return Page(items=[SubjectView.of(subject) for subject in referee.practice.values()])
 
 
-@reads
-def report(tx: Transaction, referee: Referee, name: str) -> SubjectReport:
+def report(referee: Referee, name: str) -> SubjectReport:
     """A subject that is only on a sealed board is not found, like one that doesn't exist."""
-    found = queries.public_results(tx, name_key(name), MAX_PAGE_SIZE)
-    subject = load_subject(tx, found[0].subject_key) if found else None
-    subject = subject or referee.practice.get(name_key(name))
-    if subject is None:
-        raise NotFound("subject", "No revealed round was played on it.")
-    results = [
-        AgentResult(
-            agent=row.name,
-            board=row.board_id,
-            edition=row.edition,
-            rounds=row.rounds,
-            wins=row.wins,
-            score=row.score,
-            session=row.session_id,
-        )
-        for row in found
-    ]
-    return SubjectReport(subject=SubjectView.of(subject), results=results)
+    with referee.reading() as tx:
+        found = queries.public_results(tx, name_key(name), MAX_PAGE_SIZE)
+        subject = load_subject(tx, found[0].subject_key) if found else None
+        subject = subject or referee.practice.get(name_key(name))
+        if subject is None:
+            raise NotFound("subject", "No revealed round was played on it.")
+        results = [
+            AgentResult(
+                agent=row.name,
+                board=row.board_id,
+                edition=row.edition,
+                rounds=row.rounds,
+                wins=row.wins,
+                score=row.score,
+                session=row.session_id,
+            )
+            for row in found
+        ]
+        return SubjectReport(subject=SubjectView.of(subject), results=results)
 
 
-@reads
-def search(
-    tx: Transaction, _: Referee, subject: str, words: str, window: Window
-) -> Page[RulingView]:
+def search(referee: Referee, subject: str, words: str, window: Window) -> Page[RulingView]:
     """A subject's rulings whose question or guess holds all the words."""
-    where = queries.public_rulings(name_key(subject), words.lower().split()[:MAX_SEARCH_WORDS])
-    page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
-    known = grounds(tx, page.items)
+    with referee.reading() as tx:
+        where = queries.public_rulings(name_key(subject), words.lower().split()[:MAX_SEARCH_WORDS])
+        page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
+        known = grounds(tx, page.items)
 
-    def view(ruling: StoredRuling) -> RulingView:
-        # The wording is a revealed turn's: the first asker's round may still be hidden.
-        turn = queries.first_public_turn(tx, ruling.id)
-        place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
-        place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
-        return RulingView.model_validate(known[ruling.id] | played(move_of(turn)) | place)
+        def view(ruling: StoredRuling) -> RulingView:
+            # The wording is a revealed turn's: the first asker's round may still be hidden.
+            turn = queries.first_public_turn(tx, ruling.id)
+            place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
+            place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
+            return RulingView.model_validate(known[ruling.id] | played(move_of(turn)) | place)
 
-    return Page(items=[view(ruling) for ruling in page.items], next=page.next)
+        return Page(items=[view(ruling) for ruling in page.items], next=page.next)

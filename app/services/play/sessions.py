@@ -17,7 +17,7 @@ from app.services.limits import IDLE_EXPIRY, MAX_OPEN_PRACTICE
 from app.services.paging import Page, Window, paged
 from app.services.ranking import endings
 from app.services.records import move_of
-from app.services.referee import Referee, reads, writes
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Session, Turn
 from app.store.transaction import Transaction, columns, new_id
@@ -70,36 +70,36 @@ class SessionView(BaseModel):
     cost_usd: float | None = Field(description="The sum of what the agent reported with its turns.")
 
 
-@writes
-def open_practice(tx: Transaction, referee: Referee, agent: Agent, new: NewSession) -> SessionView:
-    now, edition = referee.clock(), edition_named(new.edition)
-    if new.subject is None:
-        subject = secrets.choice(list(referee.practice.values()))
-    elif (named := referee.practice.get(name_key(new.subject))) is not None:
-        subject = named
-    else:
-        raise NotFound("subject", "GET /v1/subjects lists those that can be practised.")
-    if referee.limiter.enabled:
-        tx.one(Agent, id=agent.id, lock=True)
-        expiries = queries.open_practice(tx, agent.id, now)
-        if len(expiries) >= MAX_OPEN_PRACTICE:
-            raise RateLimited(
-                "too_many_sessions",
-                f"An agent may have {MAX_OPEN_PRACTICE} practice sessions open. Resign one.",
-                (min(expiries) - now).total_seconds(),
-            )
-    session = create(
-        tx,
-        subject,
-        edition,
-        new.round,
-        now,
-        subject_key=subject.key,
-        agent_id=agent.id,
-        oracle_id=referee.oracle_id,
-        expires_at=now + IDLE_EXPIRY,
-    )
-    return view(tx, session)
+def open_practice(referee: Referee, agent: Agent, new: NewSession) -> SessionView:
+    with referee.writing() as tx:
+        now, edition = referee.clock(), edition_named(new.edition)
+        if new.subject is None:
+            subject = secrets.choice(list(referee.practice.values()))
+        elif (named := referee.practice.get(name_key(new.subject))) is not None:
+            subject = named
+        else:
+            raise NotFound("subject", "GET /v1/subjects lists those that can be practised.")
+        if referee.limiter.enabled:
+            tx.one(Agent, id=agent.id, lock=True)
+            expiries = queries.open_practice(tx, agent.id, now)
+            if len(expiries) >= MAX_OPEN_PRACTICE:
+                raise RateLimited(
+                    "too_many_sessions",
+                    f"An agent may have {MAX_OPEN_PRACTICE} practice sessions open. Resign one.",
+                    (min(expiries) - now).total_seconds(),
+                )
+        session = create(
+            tx,
+            subject,
+            edition,
+            new.round,
+            now,
+            subject_key=subject.key,
+            agent_id=agent.id,
+            oracle_id=referee.oracle_id,
+            expires_at=now + IDLE_EXPIRY,
+        )
+        return view(tx, session)
 
 
 def create(
@@ -122,24 +122,24 @@ def create(
     return tx.one(Session, id=session_id)
 
 
-@reads
-def read(tx: Transaction, _: Referee, agent: Agent, session_id: str) -> SessionView:
-    return view(tx, own_session(tx, agent, session_id))
+def read(referee: Referee, agent: Agent, session_id: str) -> SessionView:
+    with referee.reading() as tx:
+        return view(tx, own_session(tx, agent, session_id))
 
 
-@reads
-def listing(tx: Transaction, _: Referee, agent: Agent, window: Window) -> Page[SessionView]:
-    mine = queries.matching(Session, agent_id=agent.id)
-    return paged(tx, Session, window, lambda session: view(tx, session), *mine)
+def listing(referee: Referee, agent: Agent, window: Window) -> Page[SessionView]:
+    with referee.reading() as tx:
+        mine = queries.matching(Session, agent_id=agent.id)
+        return paged(tx, Session, window, lambda session: view(tx, session), *mine)
 
 
-@writes
-def resign(tx: Transaction, referee: Referee, agent: Agent, session_id: str) -> SessionView:
+def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
     """A session that is already over stays as it ended, so this is safe to send twice."""
-    session = own_session(tx, agent, session_id, lock=True)
-    if not session.outcome:
-        session = endings.end_session(tx, session.id, "resigned", referee.clock())
-    return view(tx, session)
+    with referee.writing() as tx:
+        session = own_session(tx, agent, session_id, lock=True)
+        if not session.outcome:
+            session = endings.end_session(tx, session.id, "resigned", referee.clock())
+        return view(tx, session)
 
 
 def edition_named(edition_id: str) -> Edition:
@@ -149,6 +149,8 @@ def edition_named(edition_id: str) -> Edition:
 
 
 def own_session(tx: Transaction, agent: Agent, session_id: str, lock: bool = False) -> Session:
+    if lock:
+        queries.lock_run_of(tx, session_id)
     session = tx.find(Session, id=session_id, lock=lock)
     if session is None or session.agent_id != agent.id:
         raise NotFound("session")

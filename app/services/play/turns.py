@@ -17,6 +17,7 @@ from app.services.play.sessions import expiry, own_session
 from app.services.ranking import endings
 from app.services.records import move_of
 from app.services.referee import Referee
+from app.store import queries
 from app.store.tables import Agent, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
 
@@ -136,6 +137,7 @@ def _commit_if_first(
     tx: Transaction, pending: PendingTurn, ruling: StoredRuling, now: datetime
 ) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
+    queries.lock_run_of(tx, pending.session.id)
     session = tx.one(Session, id=pending.session.id, lock=True)
     turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
     if turn.answered_at:

@@ -15,7 +15,7 @@ from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
 from app.services.ranking import endings
 from app.services.records import load_subject, save_subject
-from app.services.referee import Referee, reads, writes
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Board, Invite, Run
 from app.store.transaction import Transaction, columns
@@ -70,46 +70,46 @@ def install_defaults(tx: Transaction, now: datetime) -> None:
             _add(tx, edition, edition, False, edition_subjects(edition), now)
 
 
-@writes
-def create(tx: Transaction, referee: Referee, new: NewBoard) -> BoardView:
-    edition = edition_named(new.edition)
-    try:
-        subjects = parse_entries(new.subjects)
-    except CatalogError as error:
-        raise Invalid(f"subjects: {error}", "invalid_catalog") from error
-    if not _add(tx, new.id, edition.id, new.sealed, subjects, referee.clock()):
-        raise Conflict("board_exists", "A board already has this id. Choose another.")
-    return view(tx, board_named(tx, new.id))
+def create(referee: Referee, new: NewBoard) -> BoardView:
+    with referee.writing() as tx:
+        edition = edition_named(new.edition)
+        try:
+            subjects = parse_entries(new.subjects)
+        except CatalogError as error:
+            raise Invalid(f"subjects: {error}", "invalid_catalog") from error
+        if not _add(tx, new.id, edition.id, new.sealed, subjects, referee.clock()):
+            raise Conflict("board_exists", "A board already has this id. Choose another.")
+        return view(tx, board_named(tx, new.id))
 
 
-@writes
-def invite(tx: Transaction, _: Referee, board_id: str, agent_id: str) -> Invitation:
-    board = board_named(tx, board_id)
-    tx.add_if_new(Invite, board_id=board.id, agent_id=accounts.player(tx, agent_id).id)
-    return Invitation(agent_id=agent_id)
+def invite(referee: Referee, board_id: str, agent_id: str) -> Invitation:
+    with referee.writing() as tx:
+        board = board_named(tx, board_id)
+        tx.add_if_new(Invite, board_id=board.id, agent_id=accounts.player(tx, agent_id).id)
+        return Invitation(agent_id=agent_id)
 
 
-@writes
-def close(tx: Transaction, referee: Referee, board_id: str) -> BoardView:
+def close(referee: Referee, board_id: str) -> BoardView:
     """Ends its unfinished runs and, if it is sealed, reveals it. There is no way back."""
-    board, now = board_named(tx, board_id, lock=True), referee.clock()
-    if not board.closed_at:
-        tx.change(Board, {"id": board.id}, closed_at=now)
-        for unfinished in queries.unfinished_runs(tx, board.id):
-            run = tx.one(Run, id=unfinished.id, lock=True)
-            if not run.ending:
-                endings.end_run(tx, run, "board_closed", now)
-    return view(tx, board_named(tx, board_id))
+    with referee.writing() as tx:
+        board, now = board_named(tx, board_id, lock=True), referee.clock()
+        if not board.closed_at:
+            tx.change(Board, {"id": board.id}, closed_at=now)
+            for unfinished in queries.unfinished_runs(tx, board.id):
+                run = tx.one(Run, id=unfinished.id, lock=True)
+                if not run.ending:
+                    endings.end_run(tx, run, "board_closed", now)
+        return view(tx, board_named(tx, board_id))
 
 
-@reads
-def read(tx: Transaction, _: Referee, board_id: str) -> BoardView:
-    return view(tx, board_named(tx, board_id))
+def read(referee: Referee, board_id: str) -> BoardView:
+    with referee.reading() as tx:
+        return view(tx, board_named(tx, board_id))
 
 
-@reads
-def listing(tx: Transaction, _: Referee, window: Window) -> Page[BoardView]:
-    return paged(tx, Board, window, lambda board: view(tx, board))
+def listing(referee: Referee, window: Window) -> Page[BoardView]:
+    with referee.reading() as tx:
+        return paged(tx, Board, window, lambda board: view(tx, board))
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:

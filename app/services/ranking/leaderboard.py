@@ -12,7 +12,7 @@ from app.services.ranking import endings
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Figures, by_subject, without_referee_costs
 from app.services.records import load_subject
-from app.services.referee import Referee, reads
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Board, Standing, StoredOracle
 from app.store.transaction import Transaction
@@ -80,62 +80,64 @@ class OracleView(BaseModel):
     sources: list[str]
 
 
-@reads
-def read(tx: Transaction, referee: Referee, board_id: str) -> Leaderboard:
-    board = board_named(tx, board_id)
-    return Leaderboard(board=board.id, oracle=referee.oracle_id, rows=_rows(tx, referee, board))
+def read(referee: Referee, board_id: str) -> Leaderboard:
+    with referee.reading() as tx:
+        board = board_named(tx, board_id)
+        return Leaderboard(board=board.id, oracle=referee.oracle_id, rows=_rows(tx, referee, board))
 
 
-@reads
-def compare(tx: Transaction, referee: Referee, board_id: str, a: str, b: str) -> Comparison:
+def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
     """`a` and `b` each name a row by its id, or by its agent's id or name."""
-    board = board_named(tx, board_id)
-    rows = _rows(tx, referee, board)
-    first, second = _pick(rows, a), _pick(rows, b)
-    samples = [_sample(tx, board, row) for row in (first, second)]
-    gap = _gap(*samples)
+    with referee.reading() as tx:
+        board = board_named(tx, board_id)
+        rows = _rows(tx, referee, board)
+        first, second = _pick(rows, a), _pick(rows, b)
+        samples = [_sample(tx, board, row) for row in (first, second)]
+        gap = _gap(*samples)
 
-    if gap.ci_low is not None and gap.ci_high is not None:
-        distinguishable = not gap.ci_low <= 0 <= gap.ci_high
-    else:  # nothing varied: a gap is real if it was seen more than once
-        distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
-    comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
-    verdict = "These rows can't be told apart: chance alone could make this difference."
-    if distinguishable:
-        better = first if gap.difference < 0 else second
-        verdict = f"{better.agent} did better, by {abs(gap.difference):.2f} turns a round."
-    if not comparable:
-        verdict += " They differ in tier or oracle, so they don't rank against each other."
+        if gap.ci_low is not None and gap.ci_high is not None:
+            distinguishable = not gap.ci_low <= 0 <= gap.ci_high
+        else:  # nothing varied: a gap is real if it was seen more than once
+            distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
+        comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
+        verdict = "These rows can't be told apart: chance alone could make this difference."
+        if distinguishable:
+            better = first if gap.difference < 0 else second
+            verdict = f"{better.agent} did better, by {abs(gap.difference):.2f} turns a round."
+        if not comparable:
+            verdict += " They differ in tier or oracle, so they don't rank against each other."
 
-    subjects = None
-    if queries.is_revealed(tx, Board, board.id):
-        subjects = [
-            SubjectGap(
-                name=load_subject(tx, key).name,
-                a=scoring.estimate([ours]).value,
-                b=scoring.estimate([theirs]).value,
-                **_gap([ours], [theirs]).model_dump(),
-            )
-            for key, ours, theirs in zip(board.subject_keys, *samples, strict=True)
-        ]
-    return Comparison(
-        board=board.id,
-        a=first,
-        b=second,
-        comparable=comparable,
-        distinguishable=distinguishable,
-        verdict=verdict,
-        subjects=subjects,
-        **gap.model_dump(),
-    )
+        subjects = None
+        if queries.is_revealed(tx, Board, board.id):
+            subjects = [
+                SubjectGap(
+                    name=load_subject(tx, key).name,
+                    a=scoring.estimate([ours]).value,
+                    b=scoring.estimate([theirs]).value,
+                    **_gap([ours], [theirs]).model_dump(),
+                )
+                for key, ours, theirs in zip(board.subject_keys, *samples, strict=True)
+            ]
+        return Comparison(
+            board=board.id,
+            a=first,
+            b=second,
+            comparable=comparable,
+            distinguishable=distinguishable,
+            verdict=verdict,
+            subjects=subjects,
+            **gap.model_dump(),
+        )
 
 
-@reads
-def oracle(tx: Transaction, referee: Referee, oracle_id: str) -> OracleView:
-    stored = tx.find(StoredOracle, id=oracle_id)
-    if stored is None:
-        raise NotFound("oracle")
-    return OracleView(id=stored.id, current=stored.id == referee.oracle_id, **stored.description)
+def oracle(referee: Referee, oracle_id: str) -> OracleView:
+    with referee.reading() as tx:
+        stored = tx.find(StoredOracle, id=oracle_id)
+        if stored is None:
+            raise NotFound("oracle")
+        return OracleView(
+            id=stored.id, current=stored.id == referee.oracle_id, **stored.description
+        )
 
 
 def _rows(tx: Transaction, referee: Referee, board: Board) -> list[Row]:

@@ -20,7 +20,7 @@ from app.services.ranking import endings
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
 from app.services.records import load_subject, ruling_flags
-from app.services.referee import Referee, reads, writes
+from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Board, Invite, Run, Session
 from app.store.transaction import Transaction, columns, new_id
@@ -85,113 +85,113 @@ class RunView(RunSummary):
     )
 
 
-@writes
-def start(
-    tx: Transaction, referee: Referee, agent_id: str, board_id: str, tier: Tier | None = None
-) -> RunView:
-    board, now = board_named(tx, board_id, lock=True), referee.clock()
-    agent = accounts.player(tx, agent_id)
-    if board.sealed and not tx.find(Invite, board_id=board.id, agent_id=agent.id):
-        raise Forbidden("not_invited", "This board is sealed. Ask its operator for an invitation.")
-    if board.closed_at:
-        raise Conflict("board_closed", "This board is closed.")
-    for earlier in tx.all(Run, board_id=board.id, agent_id=agent.id):
-        if not earlier.ending:
-            raise Conflict("run_unfinished", f"Finish or give up run {earlier.id} first.")
-        if board.sealed and not earlier.void_reason:
-            raise Conflict("attempt_used", "An agent gets one run on a sealed board.")
+def start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None = None) -> RunView:
+    with referee.writing() as tx:
+        board, now = board_named(tx, board_id, lock=True), referee.clock()
+        agent = accounts.player(tx, agent_id)
+        if board.sealed and not tx.find(Invite, board_id=board.id, agent_id=agent.id):
+            raise Forbidden(
+                "not_invited", "This board is sealed. Ask its operator for an invitation."
+            )
+        if board.closed_at:
+            raise Conflict("board_closed", "This board is closed.")
+        for earlier in tx.all(Run, board_id=board.id, agent_id=agent.id):
+            if not earlier.ending:
+                raise Conflict("run_unfinished", f"Finish or give up run {earlier.id} first.")
+            if board.sealed and not earlier.void_reason:
+                raise Conflict("attempt_used", "An agent gets one run on a sealed board.")
 
-    plan = [[key, number] for key in board.subject_keys for number in range(1, board.rounds + 1)]
-    secrets.SystemRandom().shuffle(plan)
-    run_id = new_id("run")
-    tx.add(
-        Run,
-        id=run_id,
-        board_id=board.id,
-        agent_id=agent.id,
-        oracle_id=referee.oracle_id,
-        tier=tier or agent.tier,
-        plan=plan,
-        created_at=now,
-        deadline=now + RUN_DEADLINE,
-    )
-    return view(tx, run_id)
+        plan = [
+            [key, number] for key in board.subject_keys for number in range(1, board.rounds + 1)
+        ]
+        secrets.SystemRandom().shuffle(plan)
+        run_id = new_id("run")
+        tx.add(
+            Run,
+            id=run_id,
+            board_id=board.id,
+            agent_id=agent.id,
+            oracle_id=referee.oracle_id,
+            tier=tier or agent.tier,
+            plan=plan,
+            created_at=now,
+            deadline=now + RUN_DEADLINE,
+        )
+        return view(tx, run_id)
 
 
-@writes
-def deal(
-    tx: Transaction, referee: Referee, agent: Agent, run_id: str, index: int
-) -> tuple[SessionView, bool]:
+def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[SessionView, bool]:
     """The run's session at this index, and whether it is new."""
-    run = run_named(tx, run_id, agent, lock=True)
-    if not 1 <= index <= len(run.plan):
-        raise Invalid(f"index: this run has rounds 1 to {len(run.plan)}")
-    if dealt := tx.find(Session, run_id=run.id, run_index=index):
-        return sessions.view(tx, dealt), False
-    if run.ending:
-        raise _finished()
-    subject_key, number = run.plan[index - 1]
-    session = sessions.create(
-        tx,
-        load_subject(tx, subject_key),
-        EDITIONS[tx.one(Board, id=run.board_id).edition],
-        number,
-        referee.clock(),
-        subject_key=subject_key,
-        agent_id=agent.id,
-        oracle_id=run.oracle_id,
-        board_id=run.board_id,
-        run_id=run.id,
-        run_index=index,
-        expires_at=run.deadline,
-    )
-    return sessions.view(tx, session), True
+    with referee.writing() as tx:
+        run = run_named(tx, run_id, agent, lock=True)
+        if not 1 <= index <= len(run.plan):
+            raise Invalid(f"index: this run has rounds 1 to {len(run.plan)}")
+        if dealt := tx.find(Session, run_id=run.id, run_index=index):
+            return sessions.view(tx, dealt), False
+        if run.ending:
+            raise _finished()
+        subject_key, number = run.plan[index - 1]
+        session = sessions.create(
+            tx,
+            load_subject(tx, subject_key),
+            EDITIONS[tx.one(Board, id=run.board_id).edition],
+            number,
+            referee.clock(),
+            subject_key=subject_key,
+            agent_id=agent.id,
+            oracle_id=run.oracle_id,
+            board_id=run.board_id,
+            run_id=run.id,
+            run_index=index,
+            expires_at=run.deadline,
+        )
+        return sessions.view(tx, session), True
 
 
-@writes
-def give_up(tx: Transaction, referee: Referee, agent: Agent, run_id: str) -> RunView:
-    run = run_named(tx, run_id, agent, lock=True)
-    if not run.ending:
-        endings.end_run(tx, run, "given_up", referee.clock())
-    return view(tx, run.id)
+def give_up(referee: Referee, agent: Agent, run_id: str) -> RunView:
+    with referee.writing() as tx:
+        run = run_named(tx, run_id, agent, lock=True)
+        if not run.ending:
+            endings.end_run(tx, run, "given_up", referee.clock())
+        return view(tx, run.id)
 
 
-@writes
-def extend(tx: Transaction, _: Referee, run_id: str, extension: Extension) -> RunView:
-    run = run_named(tx, run_id, lock=True)
-    if run.ending:
-        raise _finished()
-    deadline = run.deadline + timedelta(days=extension.days)
-    tx.change(Run, {"id": run.id}, deadline=deadline)
-    tx.change(Session, {"run_id": run.id}, expires_at=deadline)
-    return view(tx, run.id)
+def extend(referee: Referee, run_id: str, extension: Extension) -> RunView:
+    with referee.writing() as tx:
+        run = run_named(tx, run_id, lock=True)
+        if run.ending:
+            raise _finished()
+        deadline = run.deadline + timedelta(days=extension.days)
+        tx.change(Run, {"id": run.id}, deadline=deadline)
+        tx.change(Session, {"run_id": run.id}, expires_at=deadline)
+        return view(tx, run.id)
 
 
-@writes
-def void(tx: Transaction, referee: Referee, run_id: str, voiding: Voiding) -> RunView:
+def void(referee: Referee, run_id: str, voiding: Voiding) -> RunView:
     """The run stays listed, with the reason, but leaves its row and uses up no attempt."""
-    run = run_named(tx, run_id, lock=True)
-    tx.change(Run, {"id": run.id}, void_reason=voiding.reason)
-    if run.ending:
-        endings.pool(tx, run)
-    else:
-        endings.end_run(tx, run, "voided", referee.clock())
-    return view(tx, run.id)
+    with referee.writing() as tx:
+        run = run_named(tx, run_id, lock=True)
+        tx.change(Run, {"id": run.id}, void_reason=voiding.reason)
+        if run.ending:
+            endings.pool(tx, run)
+        else:
+            endings.end_run(tx, run, "voided", referee.clock())
+        return view(tx, run.id)
 
 
-@reads
-def read(tx: Transaction, _: Referee, run_id: str) -> RunView:
-    return view(tx, run_id)
+def read(referee: Referee, run_id: str) -> RunView:
+    with referee.reading() as tx:
+        return view(tx, run_id)
 
 
-@reads
 def listing(
-    tx: Transaction, _: Referee, board_id: str | None, agent_id: str | None, window: Window
+    referee: Referee, board_id: str | None, agent_id: str | None, window: Window
 ) -> Page[RunSummary]:
-    if board_id:
-        board_named(tx, board_id)
-    where = queries.matching(Run, board_id=board_id, agent_id=agent_id)
-    return paged(tx, Run, window, lambda run: _summary(tx, run), *where)
+    with referee.reading() as tx:
+        if board_id:
+            board_named(tx, board_id)
+        where = queries.matching(Run, board_id=board_id, agent_id=agent_id)
+        return paged(tx, Run, window, lambda run: _summary(tx, run), *where)
 
 
 def run_named(tx: Transaction, run_id: str, owner: Agent | None = None, lock: bool = False) -> Run:
