@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -15,8 +17,17 @@ class Subject:
     reference_url: str | None = None
     dossier: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, content: Mapping[str, Any]) -> Self:
+        lists: dict[str, Any] = {name: tuple(content[name]) for name in ("aliases", "dossier")}
+        return cls(**{**content, **lists})
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @cached_property
     def key(self) -> str:
         """A hash of the content: an edited subject is another subject."""
-        content = json.dumps(asdict(self), sort_keys=True, separators=(",", ":"))
+        content = json.dumps(self.content, sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(content.encode()).hexdigest()
