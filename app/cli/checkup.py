@@ -18,7 +18,7 @@ from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError
 from app.oracle.chat.backend import check_endpoint
 from app.oracle.chat.model import capped
-from app.oracle.embedded.models import READER, RELEASES, ModelError, load_models
+from app.oracle.embedded.models import NLI, RELEASES, ModelError, load_models
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
@@ -145,7 +145,7 @@ async def _embedded(cache_dir: Path) -> AsyncIterator[Finding]:
         advice = "for a public board, set Q20_LLM_BASE_URL and Q20_LLM_MODEL"
         yield Finding("ok", "model", f"the embedded model works; {advice}")
     else:
-        yield Finding("FAIL", "model", f"it is damaged: delete {READER.folder(cache_dir)}")
+        yield Finding("FAIL", "model", f"it is damaged: delete {NLI.folder(cache_dir)}")
 
 
 async def _chat(settings: Settings) -> AsyncIterator[Finding]:

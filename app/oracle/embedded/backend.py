@@ -8,14 +8,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from app.oracle.embedded import answering, nature, weights
-from app.oracle.embedded.models import ARBITER, ARBITER_PROMPT, READER, RELEASES, Models
+from app.oracle.embedded.models import ARBITER, ARBITER_PROMPT, NLI, RELEASES, Models
 from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
 METHOD = "4"  # raise it with any change that alters rulings, so that stored ones are not reused
-ORACLE_MODEL = f"{READER.repository} + {ARBITER.repository}"
+ORACLE_MODEL = f"{NLI.repository} + {ARBITER.repository}"
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class EmbeddedBackend:
         self._models = models
         # One thread: a single inference already uses every core.
         self._worker = ThreadPoolExecutor(1, "embedded-model")
-        self.models = {"oracle": ORACLE_MODEL, "validator": READER.repository}
+        self.models = {"oracle": ORACLE_MODEL, "validator": NLI.repository}
         self.prompts = {
             "method": METHOD,
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),

@@ -16,7 +16,7 @@ __all__ = ["Inference", "ModelError", "Models", "load_models"]
 ARBITER_PROMPT = "Answer yes or no: {}"
 MAX_QUESTION_TOKENS = 96
 
-READER = Release(
+NLI = Release(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     CHECKPOINT,
@@ -25,7 +25,7 @@ READER = Release(
 ARBITER = Release(
     "google/flan-t5-large", "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", CHECKPOINT, t5.build
 )
-RELEASES = (ENCODER, READER, ARBITER)
+RELEASES = (ENCODER, NLI, ARBITER)
 
 
 @dataclass(frozen=True)

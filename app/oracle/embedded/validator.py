@@ -8,7 +8,7 @@ import time
 
 from app.oracle.categories import is_someone
 from app.oracle.embedded import namesakes
-from app.oracle.embedded.models import READER, Models
+from app.oracle.embedded.models import NLI, Models
 from app.oracle.embedded.namesakes import TELLING_WORDS, content, known_words, told
 from app.oracle.names import Likeness, alike, closest_name, names_of, words
 from app.oracle.rulings import Opinion, Ruling
@@ -37,7 +37,7 @@ def judge_guess(models: Models, subject: Subject, name: str, description: str) -
     answer, rationale = _judge(models, subject, name, description)
     spent = round((time.monotonic() - started) * 1000)
     opinion = Opinion(
-        "validator", READER.repository, answer, rationale, cost_usd=0.0, duration_ms=spent
+        "validator", NLI.repository, answer, rationale, cost_usd=0.0, duration_ms=spent
     )
     return Ruling(answer, rationale, opinions=(opinion,))
 
