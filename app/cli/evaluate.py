@@ -29,6 +29,10 @@ def evaluate(
         Path | None,
         typer.Argument(help="Labelled questions or guesses, as JSONL. Default: the shipped set."),
     ] = None,
+    subjects: Annotated[
+        Path | None,
+        typer.Option(metavar="CATALOG", help="The subjects that FILE names, if they are your own."),
+    ] = None,
     guesses: Annotated[bool, typer.Option("--guesses", help="Use the shipped guesses.")] = False,
     edition: Annotated[str, typer.Option(help="1.1 allows RATHER_ answers.")] = DEFAULT_EDITION,
     limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many rows.")] = None,
@@ -54,6 +58,8 @@ def evaluate(
     from app.main import STARTUP_ERRORS, open_oracle, practice_subjects
     from app.oracle.rulings import OracleUnavailable
     from app.settings import load_settings
+    from subjects.catalog import read_catalog
+    from subjects.pools import WORLD, pool_named
 
     if edition not in EDITIONS:
         fail(f"there is no edition {edition}; choose {' or '.join(EDITIONS)}")
@@ -62,7 +68,8 @@ def evaluate(
     file = file or (labels.SHIPPED_GUESSES if guesses else labels.SHIPPED_QUESTIONS)
     try:
         settings = load_settings()
-        rows = labels.read_rows(file, practice_subjects(settings))
+        own = read_catalog(subjects) if subjects else []
+        rows = labels.read_rows(file, own, practice_subjects(settings), pool_named(WORLD).members())
     except (labels.LabelsError, *STARTUP_ERRORS) as error:
         fail(error)
     rows = (rows[half is Half.odd :: 2] if half else rows)[:limit]

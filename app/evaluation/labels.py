@@ -1,13 +1,15 @@
 """Files of labelled questions and guesses: one JSON object a line."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from app.game.contract import MAX_LENGTH
 from app.oracle.names import fallback_verdict
+from subjects.catalog import name_key
 from subjects.encoding import decode
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
@@ -49,14 +51,22 @@ def direction(answer: str) -> str:
     return answer.removeprefix("RATHER_")
 
 
-def read_rows(path: Path, subjects: Sequence[Subject]) -> list[Row]:
-    """All of the file is checked before anything is asked, since asking may cost money."""
+def read_rows(path: Path, *catalogs: Sequence[Subject]) -> list[Row]:
+    """All of the file is checked before anything is asked, since asking may cost money.
+
+    Where catalogs share a name, the first one's subject is meant.
+    """
     rows = []
-    by_name = {subject.name: subject for subject in subjects}
+    by_name = {name_key(each.name): each for catalog in reversed(catalogs) for each in catalog}
+
+    @cache
+    def named(name: str) -> Subject:
+        return by_name.get(name_key(name)) or _also_called(name, catalogs)
+
     for number, line in enumerate(_text(path).split("\n"), 1):
         try:
             if line.strip():
-                rows.append(_row(number, _fields(line), by_name))
+                rows.append(_row(number, _fields(line), named))
         except LabelsError as error:
             raise LabelsError(f"{path}, line {number}: {error}") from error
     if not rows:
@@ -91,13 +101,13 @@ def _fields(line: str) -> dict[str, Any]:
     return {key.strip().lower(): field for key, field in value.items() if field is not None}
 
 
-def _row(line: int, fields: dict[str, Any], by_name: dict[str, Subject]) -> Row:
+def _row(line: int, fields: dict[str, Any], named: Callable[[str], Subject]) -> Row:
     if ("question" in fields) == ("name" in fields):
         raise LabelsError('give either "question", or "name" and "description"')
     asks = "question" in fields
     return Row(
         line,
-        _subject(_string(fields, "subject"), by_name),
+        named(_string(fields, "subject")),
         question=_string(fields, "question") if asks else None,
         name="" if asks else _string(fields, "name"),
         description="" if asks else _string(fields, "description"),
@@ -117,15 +127,14 @@ def _string(fields: dict[str, Any], key: str) -> str:
     return text
 
 
-def _subject(name: str, by_name: dict[str, Subject]) -> Subject:
-    if name not in by_name:
-        named = {subject for subject in by_name.values() if fallback_verdict(subject, name)}
+def _also_called(name: str, catalogs: Sequence[Sequence[Subject]]) -> Subject:
+    for catalog in catalogs:
+        named = [subject for subject in catalog if fallback_verdict(subject, name)]
         if len(named) > 1:
             raise LabelsError(f"several subjects are called {quoted(name)}; give the exact name")
-        if not named:
-            raise LabelsError(f"no subject is called {quoted(name)}; add it with Q20_SUBJECTS")
-        by_name[name] = named.pop()
-    return by_name[name]
+        if named:
+            return named[0]
+    raise LabelsError(f"no subject is called {quoted(name)}; give its catalog with --subjects")
 
 
 def _accepted(fields: dict[str, Any]) -> tuple[str, ...]:

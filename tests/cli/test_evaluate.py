@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
+from subjects.pools import pool_named
 from tests.fake_chat import FakeChat, out_of_credit, referee
 
 ROWS = [
@@ -104,7 +105,7 @@ def test_a_file_saved_on_windows_reads_the_same(run):
         ("subject,question", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("[1]", "not a JSON object"),
-        ('{"subject": "Zelda", "question": "Is it?", "answer": "NO"}', "Q20_SUBJECTS"),
+        ('{"subject": "Zelda", "question": "Is it?", "answer": "NO"}', "--subjects"),
         ('{"subject": "Mario", "question": "Is it?", "answer": "MAYBE"}', "MAYBE"),
         ('{"subject": "Mario", "question": "Is it?"}', "exactly one of"),
         ('{"subject": "Mario", "question": "\\ud800", "answer": "NO"}', "surrogate"),
@@ -143,3 +144,22 @@ def test_what_was_measured_survives_a_model_that_goes_down(run, chat):
     assert result.exit_code == 1
     assert json.loads(result.stdout)["overall"]["right"] == 1
     assert "stopped after 1 of 4 rows: the model is unavailable" in result.stderr
+
+
+def test_a_private_catalog_comes_before_the_bundled_subjects(run, chat, tmp_path):
+    catalog = tmp_path / "private.csv"
+    catalog.write_text("name,category,description\nMario,person,The caretaker of our school.\n")
+    assert report(run(ROWS[:1], "--json", "--subjects", str(catalog)))["measured"] == 1
+    assert "caretaker" in json.dumps(chat.requests, default=str)
+
+
+def test_a_catalog_that_cannot_be_read_is_named(run, tmp_path):
+    result = run(ROWS, "--subjects", str(tmp_path / "absent.csv"))
+    assert result.exit_code == 1
+    assert "absent.csv: can't read the file" in result.stderr
+
+
+def test_subjects_of_the_pool_are_known_by_name(run):
+    name = pool_named("world").members("test", "thing")[0].name
+    rows = [{"subject": name.upper(), "question": "Is it real?", "answer": "YES"}]
+    assert list(report(run(rows, "--json"))["by_subject"]) == [name]
