@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from app.clock import system_clock
 from app.evaluation.labels import Row, read_rows
 from app.main import practice_subjects
-from app.oracle.dates import compute
+from app.oracle.dates.comparisons import compute
 from app.oracle.embedded.claims import claim_of
 from app.oracle.embedded.letters import is_about_letters
 from app.oracle.embedded.models import Models, load_models

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from app.clock import Clock
-from app.oracle.dates import compute
+from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
 from app.oracle.rulings import Ruling
 from retrieval.documents import Document, Research

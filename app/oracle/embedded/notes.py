@@ -69,9 +69,7 @@ def profile_of(models: Models, subject: Subject, documents: tuple[Document, ...]
         notes += [Note(nature(subject, name, lean), each) for each in described]
         if is_someone(subject) and (shown := sex(prose)):
             notes.append(Note(f"{name} is {shown[0]}.", shown[1]))
-        if is_real_person(subject) and (
-            death := read_facts(subject, documents).by_event.get("died")
-        ):
+        if is_real_person(subject) and (death := read_facts(subject, documents).get("died")):
             notes.append(Note(f"{name} is a historical figure.", death.passage))
     further = () if has_dossier else _first((_note(each, name) for each in more), MORE_LEAD_WORDS)
     chief = (_note(e, name) for e in dossier if is_exclusive(e.text) and not is_denial(e.text))
