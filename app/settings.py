@@ -8,7 +8,6 @@ from ipaddress import ip_network
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import (
@@ -23,6 +22,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.llm.endpoint import Endpoint
+from q20_client.urls import web_url
 from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
 
 ROLES = ("oracle", "reviewer", "judge", "validator")
@@ -42,8 +42,7 @@ def _split(value: object) -> object:
 
 
 def _http_url(value: str) -> str:
-    parts = urlsplit(value.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    if not web_url(value):
         raise ValueError("give a URL that starts with http:// or https://")
     return value.strip().rstrip("/")
 

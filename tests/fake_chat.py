@@ -130,10 +130,25 @@ def guesser(*moves, **options):
     """A Guesser's model that plays these `ask`s and `guess`es in each round, repeating the last."""
 
     def respond(request):
-        played = sum(message["role"] == "user" for message in request.messages) - 1
+        played = sum(
+            (message["role"] == "assistant") + message["content"].count('"event":"FORMAT_ERROR"')
+            for message in request.messages
+        )
         return replace(_as_reply(moves[min(played, len(moves) - 1)]), **options)
 
     return respond
+
+
+def insisting_on_alternation(respond):
+    """As Mistral's and Gemma's chat templates do."""
+
+    def checked(request):
+        roles = [message["role"] for message in request.messages if message["role"] != "system"]
+        if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"]:
+            return error(400, "Conversation roles must alternate user/assistant/user/assistant/...")
+        return respond(request)
+
+    return checked
 
 
 def _as_reply(reply):

@@ -93,14 +93,15 @@ def bench(
     from app.guesser import addresses
     from app.guesser.bench import Plan, bench
     from app.guesser.enrolment import key_from
-    from app.guesser.errors import Stop
     from app.guesser.report import Report
     from app.guesser.screen import Screen, new_console, plain
     from app.llm.endpoint import Endpoint
+    from q20_client import Q20Error
+    from q20_client.urls import referee_url
 
     report, screen, status = Report(), Screen(), RESUMABLE
     try:
-        url = addresses.referee_url(url)
+        url = referee_url(url)
         endpoint = Endpoint(
             addresses.model_url(base_url, url),
             model,
@@ -129,7 +130,7 @@ def bench(
             patience_seconds=patience,
         )
         asyncio.run(bench(plan, screen, report))
-    except Stop as stop:
+    except Q20Error as stop:
         report.error = str(stop)
     except KeyboardInterrupt:
         report.error, status = "interrupted", INTERRUPTED

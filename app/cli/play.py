@@ -26,12 +26,11 @@ def play(
 ) -> None:
     """Play a round in the terminal, and see the evidence at the end."""
     from app.guesser import terminal
-    from app.guesser.addresses import referee_url
-    from app.guesser.errors import Stop
+    from q20_client import Q20Error
 
     try:
-        terminal.play(referee_url(url), edition, subject, name)
-    except Stop as stop:
+        terminal.play(url, edition, subject, name)
+    except Q20Error as stop:
         fail(stop)
     except KeyboardInterrupt:
         raise typer.Exit(INTERRUPTED) from None

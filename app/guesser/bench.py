@@ -5,21 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from app.guesser.addresses import host
-from app.guesser.client import Client, connect
 from app.guesser.cost_cap import CostCap
-from app.guesser.enrolment import Enrolment, admin_key_for
-from app.guesser.errors import Refused, Stop
+from app.guesser.enrolment import Enrolment, admin_key_for, connect, holding
+from app.guesser.errors import Stop
+from app.guesser.halting import HaltingPolicy
 from app.guesser.keyring import Slot
 from app.guesser.model import Guesser
 from app.guesser.report import PracticeRound, Report
-from app.guesser.retry_policy import RetryPolicy
 from app.guesser.rounds import RoundRunner
 from app.guesser.screen import Screen
 from app.guesser.tally import Tally
-from app.guesser.views import Agent, Edition, Run, Session
 from app.llm.client import ChatClient, Retries
 from app.llm.endpoint import Endpoint
+from q20_client import AsyncClient, Q20Error, Refused
+from q20_client.urls import host
+from q20_client.views import Agent, Edition, Run, Session
 
 # What can change how a model plays. Another value makes another agent, and so another row.
 SETTINGS = ("model", "reasoning_effort", "temperature", "top_p", "seed", "max_tokens")
@@ -44,33 +44,27 @@ class Plan:
 
 async def bench(plan: Plan, screen: Screen, report: Report) -> None:
     """Fills in `report` as it goes, so that it is true after a `Stop` or a Ctrl-C too."""
-    retry_policy, cost_cap = (
-        RetryPolicy(plan.patience_seconds, screen.note),
-        CostCap(plan.max_cost),
-    )
+    retries, cost_cap = HaltingPolicy(plan.patience_seconds, screen.note), CostCap(plan.max_cost)
     async with (
-        connect(plan.url, retry_policy, plan.parallel) as client,
+        connect(plan.url, retries) as client,
         # The Guesser does its own retrying, to tell the user and to mind the cost cap.
         ChatClient(plan.endpoint, plan.parallel, Retries(attempts=1)) as chat,
     ):
         edition = await _edition(client, plan)
         options = {"use_schema": plan.use_schema, "short_context": plan.short_context}
-        guesser = Guesser(chat, edition, retry_policy, cost_cap, screen.note, **options)
-        runner = RoundRunner(client, guesser, retry_policy)
+        guesser = Guesser(chat, edition, retries, cost_cap, screen.note, **options)
+        runner = RoundRunner(client, guesser, retries)
         try:
             await _Bench(plan, screen, report, client, edition, guesser, runner).play()
         finally:
             report.spent_usd = cost_cap.spent
 
 
-async def _edition(client: Client, plan: Plan) -> Edition:
-    """The first contact. It carries no key, since the URL may be wrong."""
+async def _edition(client: AsyncClient, plan: Plan) -> Edition:
     try:
         board = await client.board(plan.board) if plan.board else None
         return await client.edition(board.edition if board else plan.edition)
     except Refused as refusal:
-        if refusal.code == "not_found":
-            raise Stop(f"there is no referee at {plan.url}: check --url") from refusal
         if refusal.code != "board_not_found":
             raise
     boards = ", ".join(board.id for board in await client.boards())
@@ -82,7 +76,7 @@ class _Bench:
     plan: Plan
     screen: Screen
     report: Report
-    client: Client
+    client: AsyncClient
     edition: Edition
     guesser: Guesser
     runner: RoundRunner
@@ -132,7 +126,7 @@ class _Bench:
 
     async def _practise(self) -> None:
         async def deal(number: int) -> Session:
-            return await self.client.open_practice(self.edition.id, number=number)
+            return await self.client.open_session(edition=self.edition.id, round=number)
 
         with self.screen.progress("Practice", self.plan.practice) as changed:
             tally = Tally(self.plan.practice, self.plan.parallel, self.edition.limit, changed)
@@ -140,7 +134,7 @@ class _Bench:
                 await self.runner.play(deal, tally)
             finally:
                 self.report.practice = [
-                    PracticeRound(**each.model_dump(), url=self.client.page("sessions", each.id))
+                    PracticeRound(**each.model_dump(), url=f"{self.client.url}/sessions/{each.id}")
                     for each in tally.finished
                 ]
                 await self._resign_unfinished(tally)
@@ -153,7 +147,7 @@ class _Bench:
 
     async def _resign_unfinished(self, tally: Tally) -> None:
         """Practice is not resumed, and open sessions would count against the agent's quota."""
-        with suppress(Stop, TimeoutError):
+        with suppress(Q20Error, TimeoutError):
             async with asyncio.timeout(TIDY_UP_SECONDS):
                 for session in tally.sessions.values():
                     if not session.outcome:
@@ -171,7 +165,7 @@ class _Bench:
     async def _start(self, board: str, agent: Agent, admin_key: str | None) -> Run:
         try:
             if admin_key:
-                run = await self.client.start_hosted_run(board, agent.id, admin_key)
+                run = await self._start_hosted(board, agent, admin_key)
             else:
                 run = await self.client.start_run(board)
         except Refused as refusal:
@@ -180,17 +174,24 @@ class _Bench:
                     f"board {board} is sealed: ask its operator to invite agent {agent.id} "
                     f"({agent.name}), then run the same command again"
                 ) from refusal
-            # Our own request, if its answer was lost and it was sent again.
-            if refusal.code != "run_unfinished" or not (
-                started := await self.client.unfinished_run(board)
-            ):
-                raise
-            run = started
+            raise
         self.screen.note(f"Started {run.id}: {run.rounds} rounds as {agent.name}, {run.tier}.")
         return run
 
+    async def _start_hosted(self, board: str, agent: Agent, admin_key: str) -> Run:
+        try:
+            with holding(self.client, admin_key):
+                granted = {"board": board, "tier": "hosted"}
+                await self.client.request("POST", f"/v1/agents/{agent.id}/runs", granted)
+        except Refused as refusal:
+            if refusal.code != "run_unfinished":  # our own request, if it was sent twice
+                raise
+        if run := await self.client.unfinished_run(board):
+            return run
+        raise Stop("the run was ended as soon as it began")
+
     async def _play_run(self, run: Run) -> Run:
-        self.report.run, self.report.url = run, self.client.page("runs", run.id)
+        self.report.run, self.report.url = run, f"{self.client.url}/runs/{run.id}"
         if run.status == "active":
             with self.screen.progress("Rounds", run.rounds, run.finished_rounds) as changed:
                 tally = Tally(run.rounds, self.plan.parallel, self.edition.limit, changed)
@@ -205,7 +206,7 @@ class _Bench:
         return run
 
     async def _find_row(self, run: Run, agent: Agent) -> None:
-        rows = await self.client.rows(run.board)
+        rows = await self.client.leaderboard(run.board)
         rivals = [row for row in rows if (row.tier, row.oracle) == (run.tier, run.oracle)]
         self.report.row = next((row for row in rivals if row.agent == agent.name), None)
         self.report.rivals = len(rivals)

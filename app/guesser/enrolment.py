@@ -1,18 +1,22 @@
 """Which agent plays, and with which keys."""
 
+import asyncio
 import os
 import re
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 
 from pydantic import JsonValue
 
-from app.guesser.addresses import THIS_MACHINE, host
-from app.guesser.client import Client
-from app.guesser.errors import Refused, Stop
+from app.game.editions import DEFAULT_EDITION
+from app.guesser.errors import Stop
 from app.guesser.keyring import Slot
-from app.guesser.views import Agent, NewAgent
+from q20_client import AsyncClient, Misconfigured, Refused, RetryPolicy, Unavailable
+from q20_client.urls import THIS_MACHINE, host
+from q20_client.views import Agent, NewAgent
 
+FIRST_CONTACT_SECONDS = 10
 MAX_STEM_CHARS = 90  # of a name's 100, leaving room for a suffix
 SUFFIX_TRIES = 3
 
@@ -24,7 +28,31 @@ def key_from(variable: str) -> str | None:
     return key or None
 
 
-async def admin_key_for(client: Client, hosted: bool | None) -> str | None:
+@asynccontextmanager
+async def connect(url: str, retries: RetryPolicy) -> AsyncIterator[AsyncClient]:
+    """A client with no key, once a referee has answered: until then the URL may be wrong."""
+    async with AsyncClient(url, "", retries) as client:
+        try:
+            async with asyncio.timeout(FIRST_CONTACT_SECONDS):
+                await client.edition(DEFAULT_EDITION)
+        except (Refused, TimeoutError) as error:
+            raise Stop(f"no referee answers at {client.url}: check --url") from error
+        except (Misconfigured, Unavailable) as error:
+            raise Stop(f"{error}: check --url, and that the referee is running") from error
+        yield client
+
+
+@contextmanager
+def holding(client: AsyncClient, key: str | None) -> Iterator[None]:
+    """Calls with another key for a moment. No round may be in play."""
+    usual, client.key = client.key, key or client.key
+    try:
+        yield
+    finally:
+        client.key = usual
+
+
+async def admin_key_for(client: AsyncClient, hosted: bool | None) -> str | None:
     """The admin key, if this referee is the user's own: here, or once named with `--hosted`.
 
     An operator's shell holds the key all day, and one day its command names a stranger's referee.
@@ -41,7 +69,8 @@ async def admin_key_for(client: Client, hosted: bool | None) -> str | None:
             "If the referee is yours, add --hosted (once is enough); if not, add --self-run"
         )
     try:
-        await client.check_admin(key)
+        with holding(client, key):
+            await client.request("GET", "/v1/agents", limit=1)
     except Refused as refusal:
         cure = "correct it, or add --self-run"
         raise Stop(f"Q20_ADMIN_KEY is not the admin key of {client.url}: {cure}") from refusal
@@ -55,7 +84,7 @@ class Enrolment:
 
     def __init__(
         self,
-        client: Client,
+        client: AsyncClient,
         note: Callable[[str], None],
         name: str | None,
         default_name: str,
@@ -83,7 +112,7 @@ class Enrolment:
                 return agent
             entry = self._slot.read()
             new = await self._take_a_name(model, admin_key)
-            entry.agents.append(new)
+            entry.agents.append(NewAgent(id=new.id, name=new.name, api_key=new.api_key))
             self._slot.write(entry)
         if len(entry.agents) > 1:
             self._note("The referee no longer knows the saved key: it was reset, or replaced it.")
@@ -92,15 +121,22 @@ class Enrolment:
         return Agent(id=new.id, name=new.name)
 
     async def _adopt(self, key: str) -> Agent | None:
-        if agent := await self._client.whose(key):
-            self._client.key = key
+        try:
+            with holding(self._client, key):
+                agent = await self._client.me()
+        except Refused as refusal:
+            if refusal.code == "unauthorized":
+                return None
+            raise
+        self._client.key = key
         return agent
 
     async def _take_a_name(self, model: str | None, admin_key: str | None) -> NewAgent:
         suffixed = [f"{self._name}-{secrets.token_hex(2)}" for _ in range(SUFFIX_TRIES)]
         for name in [self._name] if self._chosen else [self._name, *suffixed]:
             try:
-                return await self._client.register(name, model, admin_key)
+                with holding(self._client, admin_key):
+                    return await self._client.register(name, model)
             except Refused as refusal:
                 if refusal.code == "registration_closed":
                     cure = "ask its operator for an agent's key, and set Q20_AGENT_KEY"

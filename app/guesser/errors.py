@@ -1,15 +1,7 @@
-"""Why play stops. Each message is one line that names the cause and, where there is one, the cure.
+"""Why play stops. Each message is one line that names the cause, and the cure if there is one."""
 
-Stop
-    Refused    the referee said no, and would again
-"""
+from q20_client import Q20Error
 
 
-class Stop(Exception):
-    pass
-
-
-class Refused(Stop):
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(f"the referee refused ({code}): {detail}")
-        self.code = code
+class Stop(Q20Error):
+    """A reason of the command's own, beside those of the client."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from app.game.wire import canonical, sha256
 from app.guesser.errors import Stop
-from app.guesser.views import NewAgent
+from q20_client.views import NewAgent
 
 
 class Entry(BaseModel):
@@ -60,7 +60,7 @@ class Slot:
             try:
                 await lock.acquire(blocking=if_busy is None)
             except Timeout:
-                raise Stop(if_busy) from None
+                raise Stop(str(if_busy)) from None
         try:
             yield
         finally:

@@ -1,24 +1,25 @@
 """A chat model as the Guesser. What it writes is its move; what its provider breaks is not."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import httpx
 
 from app.game.contract import FINISH_REASONS, Violation, parse
 from app.game.conversation import variation_token
 from app.game.wire import canonical
-from app.guesser.client import Reply
 from app.guesser.cost_cap import CostCap
 from app.guesser.errors import Stop
-from app.guesser.retry_policy import Retry, RetryPolicy
-from app.guesser.views import Edition
+from app.guesser.halting import HaltingPolicy
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
 from app.llm.errors import BadRequest, ChatError, ContextOverflow, Filtered, Outage
 from app.llm.request import Messages
+from q20_client import RetryPolicy, Unavailable, alternating
+from q20_client.views import Edition
 
 TRIAL_PATIENCE_SECONDS = 30
+PROVIDER = "provider_unavailable"  # the code of an outage that is not the referee's
 # The server gave up part-way, through no fault of the model's.
 BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 # No text and no finish reason is usually a hiccup. If it keeps coming, it is the model's reply.
@@ -29,12 +30,22 @@ class OutOfContext(Stop):
     """The conversation has outgrown what the model's server will read."""
 
 
+@dataclass(frozen=True)
+class Reply:
+    """The Guesser's bytes, and what its provider reported about them."""
+
+    body: bytes
+    finish_reason: str | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
 class Guesser:
     def __init__(
         self,
         chat: ChatClient,
         edition: Edition,
-        retry_policy: RetryPolicy,
+        retries: HaltingPolicy,
         cost_cap: CostCap,
         note: Callable[[str], None],
         *,
@@ -45,7 +56,7 @@ class Guesser:
         self._chat = chat
         self._edition = edition
         self._schema = edition.action_schema if use_schema else None
-        self._retry_policy = retry_policy
+        self._retries = retries
         self._cost_cap = cost_cap
         self._note = note
         self._noted: set[str] = set()
@@ -65,7 +76,7 @@ class Guesser:
 
     async def think(self, messages: Messages, earlier: Completion | None) -> Completion:
         """`earlier` is the round's last completion, whose prompt was shorter."""
-        completion = await self._complete(messages)
+        completion = await self._complete(alternating(messages))
         if completion.lost_context_since(earlier or completion):
             cut = f"{self._chat.endpoint.label} read only part of the conversation"
             if not self.short_context:
@@ -89,36 +100,40 @@ class Guesser:
         )
 
     async def _complete(self, messages: Messages, trial: bool = False) -> Completion:
-        retry = Retry(self._retry_policy, TRIAL_PATIENCE_SECONDS if trial else float("inf"))
         costs: list[float | None] = []
         blanks = 0
-        while True:
+
+        async def attempt() -> Completion:
+            nonlocal blanks
             try:
                 completion = await self._call(messages, costs)
             except Outage as outage:
                 if trial and isinstance(outage.__cause__, httpx.TransportError):
                     raise Stop(outage.explain()) from outage
-                await retry.wait(str(outage), outage.retry_after, outage.detail)
-                continue
+                raise Unavailable(outage.explain(), PROVIDER, "", outage.retry_after) from outage
             except ChatError as error:
                 if trial or not isinstance(error, Filtered):
                     raise _stop(error) from error
                 # This prompt will never pass, so it is played as the refusal that it is.
                 self._note_once(f"Warning: {error}. That counts as a format error.")
                 free = None if self._cost_cap.spent is None else 0  # one gap hides the run's cost
-                completion = Completion("", "content_filter", cost_usd=free)
+                return Completion("", "content_filter", cost_usd=free)
             blank = not (completion.text or completion.finish_reason or completion.refusal)
             blanks += blank
             broken = (completion.finish_reason or "").lower() in BROKEN_OFF
-            if not broken and not (blank and blanks <= BLANKS_FORGIVEN):
-                billed = [cost for cost in costs if cost is not None]
-                return replace(completion, cost_usd=sum(billed)) if billed else completion
-            await retry.wait(f"{self._chat.endpoint.label} broke off its reply")
+            if broken or (blank and blanks <= BLANKS_FORGIVEN):
+                raise Unavailable(f"{self._chat.endpoint.label} broke off its reply", PROVIDER)
+            return completion
+
+        briefly = RetryPolicy(min(self._retries.patience, TRIAL_PATIENCE_SECONDS), self._note)
+        completion = await (briefly if trial else self._retries).run(attempt)
+        billed = [cost for cost in costs if cost is not None]
+        return replace(completion, cost_usd=sum(billed)) if billed else completion
 
     async def _call(self, messages: Messages, costs: list[float | None]) -> Completion:
         """One attempt. Its cost is charged, and added to `costs`, even if it fails."""
         async with self._cost_cap.one_call():
-            self._retry_policy.check()
+            self._retries.check()
             try:
                 completion = await self._chat.complete(messages, self._schema, name="action")
             except ChatError as error:

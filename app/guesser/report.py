@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.guesser.views import Agent, Figures, Row, Run
+from q20_client.views import Agent, Figures, Row, Run
 
 
 class PracticeRound(BaseModel):
@@ -30,7 +30,7 @@ class Report(BaseModel):
 
     def for_scripts(self) -> dict[str, Any]:
         """Flat, and always with the same keys."""
-        run = self.run.model_dump() if self.run else dict.fromkeys(Run.model_fields)
+        run = {name: self.run and getattr(self.run, name) for name in Run.model_fields}
         return {
             **run,
             "agent": self.agent and self.agent.name,

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
 from app.guesser.tally import Tally
-from app.guesser.views import Session
+from q20_client.views import Session
 
 
 def plain(text: str) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from statistics import fmean
 
-from app.guesser.views import Session
+from q20_client.views import Session
 
 
 class Tally:

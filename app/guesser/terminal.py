@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import json
 import re
 import sys
 from collections.abc import Coroutine
@@ -13,16 +12,13 @@ from rich.padding import Padding
 from rich.text import Text
 
 from app.game.contract import Action, Ask, Guess, Violation, parse, serialise
-from app.guesser.client import Client, Reply, connect
-from app.guesser.enrolment import Enrolment
-from app.guesser.errors import Refused
-from app.guesser.retry_policy import RetryPolicy
+from app.guesser.enrolment import Enrolment, connect
 from app.guesser.screen import Screen, new_console, plain
-from app.guesser.views import Audit, AuditTurn, Excerpt, Session
+from q20_client import AsyncClient, Refused, RetryPolicy
+from q20_client.views import Audit, AuditTurn, Excerpt, Session
 
 Result = TypeVar("Result")
 
-PATIENCE_SECONDS = 120
 HELP = """\
   Is it alive?               ask a yes-or-no question; it costs a turn
   guess NAME                 name the subject; free if you are right
@@ -50,7 +46,7 @@ def play(url: str, edition: str, subject: str | None, name: str | None) -> None:
     # The loop runs only during a request, so that the prompt gets Ctrl-C and line editing.
     with asyncio.Runner() as runner:
         closing, note = AsyncExitStack(), Screen().note
-        connection = connect(url, RetryPolicy(PATIENCE_SECONDS, note))
+        connection = connect(url, RetryPolicy(note=note))
         client = runner.run(closing.enter_async_context(connection))
         try:
             session = runner.run(_open(client, edition, subject, name))
@@ -59,16 +55,18 @@ def play(url: str, edition: str, subject: str | None, name: str | None) -> None:
             runner.run(closing.aclose())
 
 
-async def _open(client: Client, edition: str, subject: str | None, name: str | None) -> Session:
-    await client.edition(edition)  # the first contact carries no key, since the URL may be wrong
+async def _open(
+    client: AsyncClient, edition: str, subject: str | None, name: str | None
+) -> Session:
+    await client.edition(edition)  # first, so that a misspelt one registers nothing
     enrolment = Enrolment(client, Screen().note, name, "player", {"played_by": "a person"})
     if not await enrolment.find():
         await enrolment.register()
-    return await client.open_practice(edition, subject)
+    return await client.open_session(edition=edition, subject=subject)
 
 
 class _Round:
-    def __init__(self, runner: asyncio.Runner, client: Client, session: Session) -> None:
+    def __init__(self, runner: asyncio.Runner, client: AsyncClient, session: Session) -> None:
         self._runner = runner
         self._client = client
         self._session = session
@@ -76,7 +74,8 @@ class _Round:
 
     def play(self) -> None:
         _prepare_stdin()
-        self._say(f"I have hidden a subject. Its category: {_category(self._session)}.", "bold")
+        category = self._session.category.replace("_", " ")
+        self._say(f"I have hidden a subject. Its category: {category}.", "bold")
         self._say(f"You have {self._session.remaining} turns, then one last guess.")
         self._console.print(f"\n{HELP}\n", style="dim", soft_wrap=True)
         with suppress(EOFError, KeyboardInterrupt):
@@ -113,21 +112,20 @@ class _Round:
         return line
 
     def _send(self, action: Action) -> None:
-        session = self._session
+        session, reply = self._session, serialise(action)
         try:
-            turn = self._wait(self._client.act(session, Reply(serialise(action).encode())))
+            turn = self._wait(self._client.act(session, reply))
         except Refused as refusal:
             if refusal.code != "session_finished":
                 raise
             self._session = self._wait(self._client.session(session.id))
             return
         self._say(f"  {turn.reply}", _colour(turn.reply))
-        changes = turn.model_dump(include={"remaining", "outcome"})
-        self._session = session.model_copy(update=changes | {"next_turn": session.next_turn + 1})
+        self._session = session.after(reply, turn)
 
     def _reveal(self, audit: Audit) -> None:
         self._console.print()
-        ending = ENDINGS.get(audit.outcome, f"The round is over: {audit.outcome}.")
+        ending = ENDINGS.get(audit.outcome or "", f"The round is over: {audit.outcome}.")
         self._say(f"{ending} Score: {audit.score} (lower is better).", "bold")
         self._say(f"It was {audit.subject.name}. {audit.subject.description}")
         for turn in audit.turns:
@@ -139,7 +137,7 @@ class _Round:
         self._console.print()
         if audit.oracle_models:
             self._say(f"Ruled by {', '.join(dict.fromkeys(audit.oracle_models.values()))}.", "dim")
-        page = self._client.page("sessions", self._session.id)
+        page = f"{self._client.url}/sessions/{self._session.id}"
         self._console.print(f"The whole audit: {page}", soft_wrap=True)
 
     def _say(self, text: str | Text, style: str = "", indent: int = 0) -> None:
@@ -161,13 +159,6 @@ def _prepare_stdin() -> None:
     if sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401 (importing it gives `input` history and editing)
-
-
-def _category(session: Session) -> str:
-    try:
-        return str(json.loads(session.messages[1]["content"])["category"]).replace("_", " ")
-    except (LookupError, TypeError, ValueError):
-        return "not given"
 
 
 def _action(line: str) -> Action:

@@ -2,9 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from app.llm.completion import dig
@@ -18,9 +15,9 @@ from app.llm.errors import (
     Outage,
     OutOfCredit,
 )
+from q20_client.retries import retry_after
 
 MAX_DETAIL_CHARS = 300
-MAX_RETRY_AFTER_SECONDS = 3600.0
 
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|(usage|spend)_limit_exceeded|billing_hard_limit"
@@ -77,7 +74,7 @@ def failure(
             return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
     if busy or status in (408, 409, 425, 429) or (status >= 500 and status != 501):
         state = "rate-limited" if status in (402, 429) else "down or overloaded"
-        return Outage(f"{who}: it is {state}", detail, _retry_after(headers))
+        return Outage(f"{who}: it is {state}", detail, retry_after(headers))
     if status == 403:
         return BadRequest(f"{who}: check that the API key may use this model", detail)
     if status not in (400, 413, 422):
@@ -99,14 +96,3 @@ def _one_line(text: str, key: str | None) -> str:
         text = text.replace(key, "[key]")
     printable = "".join(c if c.isprintable() else " " for c in text.strip()[:MAX_DETAIL_CHARS])
     return " ".join(printable.split())
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if (seconds := float(headers[name]) * unit) >= 0:
-                return min(seconds, MAX_RETRY_AFTER_SECONDS)
-    with suppress(KeyError, ValueError, TypeError, OverflowError):
-        wait = parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)
-        return min(max(wait.total_seconds(), 0), MAX_RETRY_AFTER_SECONDS)
-    return None

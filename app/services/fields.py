@@ -1,9 +1,10 @@
 """The kinds of text that callers may send."""
 
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from q20_client.urls import web_url
 
 
 class Request(BaseModel):
@@ -25,8 +26,7 @@ def _no_nul(text: str) -> str:
 
 
 def _web_url(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if not web_url(text):
         raise ValueError("give a URL that starts with http:// or https://")
     return text
 

@@ -5,13 +5,13 @@ import ssl
 import zlib
 from collections.abc import AsyncIterable, Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from weakref import WeakValueDictionary
 
 import httpx
 
+from q20_client import retries
 from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching import guard
@@ -26,7 +26,6 @@ MAX_ADDRESSES = 3
 MAX_CONNECTIONS = 64
 MAX_REQUESTS_PER_HOST = 3
 DEFAULT_PAUSE = timedelta(seconds=30)
-MAX_PAUSE = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,9 @@ class Http:
         """Leaves a host or service alone for as long as it asked. Returns the error to raise."""
         now = self.clock()
         self._pauses = {name: pause for name, pause in self._pauses.items() if pause[0] > now}
-        self._pauses[party] = (now + _delay(retry_after or "", now), reason)
+        asked = retries.retry_after({"retry-after": retry_after or ""}, now)
+        until = now + (DEFAULT_PAUSE if asked is None else timedelta(seconds=asked))
+        self._pauses[party] = (until, reason)
         return Unreachable(reason)
 
     def check_not_paused(self, party: str) -> None:
@@ -149,13 +150,3 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, httpx.ConnectError):
         return "does not accept connections; check its URL and the network"
     return f"sent a broken reply ({type(error).__name__})"
-
-
-def _delay(retry_after: str, now: datetime) -> timedelta:
-    try:
-        if retry_after.isdigit():
-            return timedelta(seconds=min(float(retry_after), MAX_PAUSE.total_seconds()))
-        date = parsedate_to_datetime(retry_after)
-        return min(date.replace(tzinfo=date.tzinfo or UTC) - now, MAX_PAUSE)
-    except (OverflowError, ValueError):
-        return DEFAULT_PAUSE

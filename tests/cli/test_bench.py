@@ -198,7 +198,7 @@ def dead_url():
         ("--url", "{dead}", "check --url"),
         ("--url", "{model}/elsewhere", "check --url"),
         ("--url", "{referee}/elsewhere", "check --url"),
-        ("--url", "127.0.0.1:8000", "--url is not a usable URL"),
+        ("--url", "127.0.0.1:8000", "the referee's URL is not usable"),
         ("--url", "http://me:secret@127.0.0.1", "can't hold a password"),
         ("--base-url", "{dead}/v1", "check the base URL"),
         ("--base-url", "{model}/elsewhere", "the base URL (most end in /v1)"),

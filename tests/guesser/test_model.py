@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from q20_client import alternating
 from tests import fake_chat
 from tests.fake_chat import Reply, ask, guesser
 from tests.guesser.commands import MOVES, ROUNDS, TURNS
@@ -29,13 +30,23 @@ def test_the_model_sees_exactly_the_referees_conversation(api, bench, model):
 
     conversations = [each["messages"] for each in ok(agent.get("/v1/sessions"))["items"]]
     prefixes = [
-        messages[: end + 1]
+        alternating(messages[: end + 1])
         for messages in conversations
         for end, message in enumerate(messages[:-1])
         if message["role"] == "user"
     ]
     seen = [request.messages for request in model.requests[1:]]
     assert sorted(seen, key=json.dumps) == sorted(prefixes, key=json.dumps)
+
+
+def test_a_run_with_format_errors_ends_where_roles_must_alternate(bench, model):
+    moves = ("Hello!", MOVES[0], "Hm.", "Hmm.", *MOVES[1:])
+    model.respond = fake_chat.insisting_on_alternation(guesser(*moves))
+
+    report = bench.report()
+
+    replies = [turn["reply"] for turn in bench.turns(report)]
+    assert (report["success_rate"], replies.count("FORMAT_ERROR")) == (1, 3 * ROUNDS)
 
 
 def test_only_the_schema_is_asked_for_unless_told_otherwise(api, bench, model):

@@ -1,0 +1,21 @@
+"""The client of the q20 referee. These names, and `q20_client.views`, are public and will stay."""
+
+from q20_client.client import AsyncClient, Client
+from q20_client.conversation import alternating
+from q20_client.env import AsyncEnv, Env, default_reward
+from q20_client.errors import Misconfigured, Q20Error, Refused, Unavailable
+from q20_client.retries import RetryPolicy
+
+__all__ = [
+    "AsyncClient",
+    "AsyncEnv",
+    "Client",
+    "Env",
+    "Misconfigured",
+    "Q20Error",
+    "Refused",
+    "RetryPolicy",
+    "Unavailable",
+    "alternating",
+    "default_reward",
+]

@@ -1,0 +1,86 @@
+"""Connections, and what makes the async classes serve as their own blocking twins.
+
+Everything above it is written once, as coroutines. Over `BlockingTransport` they never suspend, so
+`blocking` runs them with no event loop and no thread: safe in a notebook, and across a fork.
+"""
+
+import ssl
+from collections.abc import Callable, Coroutine
+from functools import cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import httpx
+
+from q20_client.errors import Misconfigured
+from q20_client.urls import THIS_MACHINE, host
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+
+
+class Transport:
+    """Lends each request an httpx client that holds one connection.
+
+    httpcore rescans its whole pool whenever a request starts or ends, so one large pool costs
+    quadratic CPU. A stack of pools of one doesn't.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._idle: list[httpx.AsyncClient] = []
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        http = self._idle.pop() if self._idle else _connect(httpx.AsyncClient, self._url)
+        try:
+            return await http.send(request)
+        finally:
+            self._idle.append(http)
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+
+class BlockingTransport(Transport):
+    _http: httpx.Client | None = None
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        self._http = self._http or _connect(httpx.Client, self._url)
+        return self._http.send(request)
+
+    async def close(self) -> None:
+        http, self._http = self._http, None
+        if http:
+            http.close()
+
+
+def blocking(
+    method: Callable[Concatenate[Any, Arguments], Coroutine[Any, Any, Result]],
+) -> Callable[Concatenate[Any, Arguments], Result]:
+    """A method that runs the one of that name on `self._twin`, to its end."""
+
+    @wraps(method)
+    def call(self: Any, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            method(self._twin, *args, **kwargs).send(None)
+        except StopIteration as done:
+            result: Result = done.value
+            return result
+        raise RuntimeError(f"{method.__name__} waited for an event loop")
+
+    return call
+
+
+def _connect(kind: type[Http], url: str) -> Http:
+    try:
+        # A proxy has no way to this machine, and must not be handed its keys.
+        return kind(verify=_tls(), trust_env=host(url) != THIS_MACHINE)
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
+        raise Misconfigured(f"can't set up a connection to the referee: {cure}") from error
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
