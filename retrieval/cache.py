@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from retrieval.documents import Document, Fetched, SourceStore
 from retrieval.errors import Nothing, Unreachable
+from retrieval.extraction import EXTRACTION_VERSION
 
 FETCH_SECONDS = 45.0
 STORE_SECONDS = 2.0
@@ -195,7 +196,8 @@ class SourceCache:
 
 
 def _store_key(request: SourceRequest) -> str:
-    return hashlib.sha256(request.key.encode(errors="replace")).hexdigest()
+    key = f"{EXTRACTION_VERSION} {request.key}"
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
 async def _despite_failure(call: Awaitable[Fetched | None]) -> Fetched | None:

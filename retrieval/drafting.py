@@ -78,7 +78,7 @@ async def draft_subject(
 async def _article(api: Wikimedia, title: str) -> Json:
     if not wikimedia.is_title(title):
         raise Nothing(f"can't have an article titled {title[:80]!r}")
-    pages = await api.pages([title], exintro=1)
+    pages = await api.pages([title], exintro=1, explaintext=1)
     if not pages:
         raise Nothing(f"has no article titled {title!r}{await _choices(api, title)}")
     page = pages[0]

@@ -5,18 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from retrieval.documents import Document, Passage
+from retrieval.sentences import sentence_spans
 
 MAX_PASSAGE_LENGTH = 500  # code points
 MAX_PASSAGES = 5000  # of one document; the longest encyclopedia articles have about 1,500
 CACHED_DOCUMENTS = 128
-
-# A stop, any closing marks and footnote numbers, and the first character of what follows.
-_STOP = re.compile(r"""[.!?]["'”’)_]{0,3}(?:\[[^\[\]]{1,20}\]){0,8}(?=\s{1,9}["'“‘(_]?(\w))|。""")
-_ABBREVIATION = re.compile(
-    r"\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Bros|Inc|Ltd|Co|No|Vol"
-    r"|vs|ca|cf|fl|pp|lit|approx)$"
-)
-_LONGEST_ABBREVIATION = 8
 
 
 def split(document: Document) -> tuple[Passage, ...]:
@@ -28,22 +21,12 @@ def split(document: Document) -> tuple[Passage, ...]:
 def _spans(text: str) -> tuple[tuple[int, int], ...]:
     spans = []
     for line in re.finditer(r"[^\r\n]+", text):
-        for sentence in _sentences(text, *line.span()):
+        for sentence in sentence_spans(text, *line.span()):
             for span in _pieces(text, *sentence):
                 spans.append(span)
                 if len(spans) == MAX_PASSAGES:
                     return tuple(spans)
     return tuple(spans)
-
-
-def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for stop in _STOP.finditer(text, start, end):
-        at = stop.start()
-        abbreviated = stop[0] == "." and _ABBREVIATION.search(text, at - _LONGEST_ABBREVIATION, at)
-        if not abbreviated and not (stop[1] or "").islower():
-            yield start, stop.end()
-            start = stop.end()
-    yield start, end
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -101,7 +101,8 @@ class Retriever:
     ) -> Findings:
         request = source.hits(subject, keywords)
         hits = await self._collect([request] if request else [], deadline)
-        pages = await self._collect([source.page(hit) for hit in hits.documents], deadline)
+        requests = [source.page(subject, hit) for hit in hits.documents]
+        pages = await self._collect(requests, deadline)
         # Some hits are always dead. The source has failed only if they all are.
         all_failed = pages.unreachable and len(pages.unreachable) == len(hits.documents)
         return Findings(pages.documents, (source.name,) if all_failed else hits.unreachable)

@@ -10,6 +10,7 @@ from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
 from app.oracle.rulings import Ruling
 from retrieval.documents import Document, Research
+from retrieval.extraction import EXTRACTION_VERSION
 from subjects.subject import Subject
 
 METHOD = "version 1"  # part of the oracle id: raise it when these steps would rule differently
@@ -48,7 +49,11 @@ class Pipeline:
         self._research = research
         self._clock = clock
         self.models = backend.models
-        self.prompts = {**backend.prompts, "screening and dates": METHOD}
+        self.prompts = {
+            **backend.prompts,
+            "screening and dates": METHOD,
+            "extraction": f"Sources are read by version {EXTRACTION_VERSION} of the extraction.",
+        }
         self.judge = backend.judge
         self.aclose = backend.aclose
 

@@ -30,6 +30,9 @@ _INVISIBLE = re.compile(
 _LISTEN = re.compile(r"\( ?listen ?\)|ⓘ|\(help·info\)|\^ \?")
 _BRACKETS = re.compile(r"\(([^()]{0,400})\)")
 _PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊʌɒɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
+_RAISED = r"[⁻⁺]?[⁰¹²³⁴-⁹]+(?:[,.⁻] ?[⁰¹²³⁴-⁹]+)*"
+_RAISED_NOTE = re.compile(rf"(?:(?<=[^⁰¹²³⁴-⁹][.,;:!?”])|(?<=\b[12]\d{{3}})){_RAISED}")
+_EXPONENT = re.compile(rf"(?<=\d){_RAISED}")
 _LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
 
 
@@ -52,8 +55,14 @@ def fact(label: str, values: Iterable[str]) -> str:
 def tidy(line: str) -> str:
     """One line, without footnote marks, pronunciations and odd white space."""
     line = _MARK.sub("", " ".join(_INVISIBLE.sub("", line).split()))
+    # A model's tokeniser reads a raised digit as a plain one, and so as a part of the number.
+    line = _EXPONENT.sub(lambda power: f"^{_lowered(power[0])}", _RAISED_NOTE.sub("", line))
     line = _BRACKETS.sub(_without_pronunciation, _LISTEN.sub("", line))
     return unicodedata.normalize("NFC", _LOOSE_SPACE.sub("", " ".join(line.split())))
+
+
+def _lowered(raised: str) -> str:
+    return unicodedata.normalize("NFKC", raised).replace("−", "-")
 
 
 def _without_pronunciation(brackets: re.Match[str]) -> str:

@@ -3,17 +3,19 @@
 import calendar
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
 
 from retrieval.sources.wikimedia import Json, description
 
 MAX_VALUES = 12  # of one property
 MAX_LABELS = 200
 
-# What follows the subject's name. `{is}` and `{has}` are in the past for someone who has died,
-# `{a}` is the value with its article, and `{when}` a date with its preposition.
+# What follows the subject's name. `{is}` and `{has}` are in the past for someone who has died
+# and for a claim that has ended, `{a}` is the value with its article, and `{when}` a date with its
+# preposition.
 _PHRASES = {
     "P31": " {is} {a}",
-    "P279": " is a kind of {value}",
+    "P279": " {is} a kind of {value}",
     "P21": " {is} {value}",
     "P569": " was born {when}",
     "P570": " died {when}",
@@ -54,7 +56,7 @@ _PHRASES = {
     "P50": " was written by {value}",
     "P61": " was discovered or invented by {value}",
     "P84": " was designed by {value}",
-    "P176": " is made by {value}",
+    "P176": " {is} made by {value}",
     "P571": " came into being {when}",
     "P575": " was discovered or invented {when}",
     "P577": " was published {when}",
@@ -66,21 +68,23 @@ _PHRASES = {
     "P1049": " was worshipped in {value}",
     "P2563": " has the power of {value}",
     "P495": " comes from {value}",
-    "P17": " is in {value}",
-    "P30": " is on the continent of {value}",
-    "P131": " is located in {value}",
+    "P17": " {is} in {value}",
+    "P30": " {is} on the continent of {value}",
+    "P131": " {is} located in {value}",
     "P397": " orbits {value}",
-    "P361": " is part of {value}",
-    "P527": " has a part, {value}",
-    "P186": " is made of {value}",
-    "P366": " is used for {value}",
-    "P462": "'s colour is {value}",
+    "P361": " {is} part of {value}",
+    "P527": " {has} a part, {value}",
+    "P186": " {is} made of {value}",
+    "P366": " {is} used for {value}",
+    "P462": "'s colour {is} {value}",
     "P1884": "'s hair colour {is} {value}",
     "P2048": "'s height {is} {value}",
     "P2043": "'s length {is} {value}",
     "P2386": "'s diameter {is} {value}",
     "P2067": "'s mass {is} {value}",
 }
+_ENDED_PHRASES = {"P26": " was married to {value}"}
+_PRESENT, _PAST = {"is": "is", "has": "has"}, {"is": "was", "has": "had"}
 _SOME_VALUE = {"P570": " died at an unknown date", "P569": " was born at an unknown date"}
 _NO_VALUE = {
     "P26": " never married",
@@ -97,9 +101,9 @@ _TIME = re.compile(r"([+-])(\d{1,16})-(0\d|1[0-2])-(\d\d)")
 _DAY, _MONTH, _YEAR, _DECADE, _CENTURY, _MILLENNIUM = 11, 10, 9, 8, 7, 6
 
 
-def sentences(name: str, entity: Json, labels: Mapping[str, str]) -> list[str]:
+def sentences(name: str, entity: Json, labels: Mapping[str, str], today: date) -> list[str]:
     dead = any(s["mainsnak"]["snaktype"] != "novalue" for s in statements(entity, "P570"))
-    tense = {"is": "was", "has": "had"} if dead else {"is": "is", "has": "has"}
+    tense = _PAST if dead else _PRESENT
     lines = []
     if summary := description(entity):
         lines.append(f"{name} is described as: {summary}.")
@@ -111,8 +115,12 @@ def sentences(name: str, entity: Json, labels: Mapping[str, str]) -> list[str]:
                 if prop in special:
                     lines.append(f"{name}{special[prop].format(**tense)}.")
             elif value := _value(statement, labels):
-                said = phrase.format(value=value, when=value, a=with_article(value), **tense)
-                lines.append(f"{name}{said}{_period(statement)}".removesuffix(".") + ".")
+                ended = _has_ended(statement, today)
+                said = (_ENDED_PHRASES.get(prop, phrase) if ended else phrase).format(
+                    value=value, when=value, a=with_article(value), **(_PAST if ended else tense)
+                )
+                said += _period(statement) + (", but no longer" if ended and not dead else "")
+                lines.append(f"{name}{said}".removesuffix(".") + ".")
     return list(dict.fromkeys(lines))
 
 
@@ -157,8 +165,8 @@ def _value(statement: Json, labels: Mapping[str, str]) -> str:
     label = labels.get(_item_id(snak) or "", "")
     if kind == "time":
         circa = _CIRCA in map(_item_id, _qualifiers(statement, _CIRCUMSTANCES))
-        preposition, date = _date(value)
-        return date and f"{'around' if circa and preposition != 'about' else preposition} {date}"
+        preposition, when = _date(value)
+        return when and f"{'around' if circa and preposition != 'about' else preposition} {when}"
     if kind == "quantity":
         return label and f"{value['amount'].lstrip('+')} {label}"
     if kind == "monolingualtext":
@@ -168,17 +176,28 @@ def _value(statement: Json, labels: Mapping[str, str]) -> str:
 
 def _qualifiers(statement: Json, prop: str) -> Iterator[Json]:
     given = (statement.get("qualifiers") or {}).get(prop, [])
-    return (snak for snak in given if "datavalue" in snak)
+    return (snak for snak in given if snak["snaktype"] != "novalue")
+
+
+def _has_ended(statement: Json, today: date) -> bool:
+    """An end on an unknown date is an end. One that is yet to come is not."""
+    for snak in _qualifiers(statement, _END):
+        end = _TIME.match(snak["datavalue"]["value"]["time"]) if "datavalue" in snak else None
+        if not end or end[1] == "-" or tuple(map(int, end.groups()[1:])) <= today.timetuple()[:3]:
+            return True
+    return False
 
 
 def _period(statement: Json) -> str:
     """When a statement held, to the year: without it, a former citizenship reads as current."""
     parts = []
     for prop, word in ((_START, "from"), (_END, "until"), (_MOMENT, "in")):
-        if snak := next(_qualifiers(statement, prop), None):
-            time = snak["datavalue"]["value"]
-            if date := _date(time | {"precision": min(time["precision"], _YEAR)})[1]:
-                parts.append(f"{word} {date}")
+        snak = next(_qualifiers(statement, prop), {})
+        if time := snak.get("datavalue", {}).get("value"):
+            if when := _date(time | {"precision": min(time["precision"], _YEAR)})[1]:
+                parts.append(f"{word} {when}")
+        elif snak and prop == _END:
+            parts.append("until an unknown date")
     return f" ({' '.join(parts)})" if parts else ""
 
 
@@ -189,7 +208,7 @@ def _date(time: Json) -> tuple[str, str]:
         return "", ""
     year, month, day = map(int, parsed.groups()[1:])
     precision = time["precision"]
-    era = " BCE" if parsed[1] == "-" else " CE" if year < 1000 else ""
+    era = " BCE" if parsed[1] == "-" else " CE" if year <= 1000 else ""
     if precision >= _DAY and month and day:
         return "on", f"{day} {calendar.month_name[month]} {year}{era}"
     if precision >= _MONTH and month:

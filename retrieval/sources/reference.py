@@ -1,5 +1,6 @@
 """A page at a URL: the subject's reference, or a search's hit."""
 
+import asyncio
 import re
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ from retrieval.extraction.worker import Extractor
 from retrieval.fetching.http import Http
 from retrieval.fetching.pages import Downloader
 from retrieval.sources.source import Source
+from retrieval.sources.words import is_about
 from subjects.subject import Subject
 
 
@@ -19,12 +21,17 @@ class Reader:
         self._downloader = Downloader(http)
         self._extractor = extractor
 
-    async def read(self, url: str, kind: Kind) -> tuple[Document, ...]:
+    async def read(self, subject: Subject, url: str, kind: Kind) -> tuple[Document, ...]:
         self._extractor.start()
         reply = await self._downloader.download(url)
         page = await self._extractor.extract(reply.body, reply.headers.get("Content-Type", ""))
         if not page.text:
             raise Nothing("has no readable text; use another page")
+        if not await asyncio.to_thread(is_about, subject, *page):
+            raise Nothing(
+                "sent a page that doesn't name the subject, such as a bot wall; use another page, "
+                "or add the name that it uses as an alias"
+            )
         return (Document(url, kind, page.title or url, page.text, self._clock()),)
 
 
@@ -43,7 +50,7 @@ class Reference(Source):
         url = subject.reference_url
         if not url or self._is_covered(url):
             return None
-        key = f"reference {url}"
+        key = f"reference {subject.key} {url}"
         return SourceRequest(
-            self.name, key, host_of(url), lambda: self._reader.read(url, "reference")
+            self.name, key, host_of(url), lambda: self._reader.read(subject, url, "reference")
         )

@@ -22,6 +22,6 @@ class Source:
         """A search. Its documents have no text, because a snippet is never evidence."""
         return None
 
-    def page(self, hit: Document) -> SourceRequest:
+    def page(self, subject: Subject, hit: Document) -> SourceRequest:
         """The text of one of this source's hits."""
         raise NotImplementedError

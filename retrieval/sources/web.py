@@ -33,10 +33,9 @@ class WebSearch(Source):
             self.name, key, self.name, lambda: self._search(subject, query), is_search=True
         )
 
-    def page(self, hit: Document) -> SourceRequest:
-        return SourceRequest(
-            self.name, f"web {hit.url}", host_of(hit.url), lambda: self._read(hit.url)
-        )
+    def page(self, subject: Subject, hit: Document) -> SourceRequest:
+        key = f"web {subject.key} {hit.url}"
+        return SourceRequest(self.name, key, host_of(hit.url), lambda: self._read(subject, hit.url))
 
     async def _search(self, subject: Subject, query: str) -> tuple[Document, ...]:
         urls: dict[str, None] = {}
@@ -48,9 +47,9 @@ class WebSearch(Source):
                 break
         return tuple(Document(url, "web", "", "") for url in list(urls)[:MAX_HITS])
 
-    async def _read(self, url: str) -> tuple[Document, ...]:
+    async def _read(self, subject: Subject, url: str) -> tuple[Document, ...]:
         try:
-            return await self._reader.read(url, "web")
+            return await self._reader.read(subject, url, "web")
         except Refused as error:
             raise Nothing("named a page that the fetch guard refuses") from error
 

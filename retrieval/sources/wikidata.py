@@ -30,7 +30,7 @@ class Wikidata(Source):
         entity = await self._find(subject)
         if entity is not None:
             labels = await self._api.labels(claims.mentioned_ids(entity))
-            if lines := claims.sentences(subject.name, entity, labels):
+            if lines := claims.sentences(subject.name, entity, labels, self._clock().date()):
                 url = self._api.permalink(self._api.wikidata_url, entity)
                 url = url or f"https://www.wikidata.org/wiki/{entity['id']}"
                 title, text = tidy(label(entity)) or subject.name, "\n".join(map(tidy, lines))

@@ -59,7 +59,6 @@ class Wikimedia:
         reply = await self.query(
             titles="|".join(titles),
             prop="extracts|info|pageprops",
-            explaintext=1,
             redirects=1,
             inprop="url",
             **params,

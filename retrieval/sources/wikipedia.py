@@ -36,7 +36,7 @@ class Wikipedia(Source):
             self.name, key, self.name, lambda: self._search(subject, query), is_search=True
         )
 
-    def page(self, hit: Document) -> SourceRequest:
+    def page(self, subject: Subject, hit: Document) -> SourceRequest:
         return self._article(hit.title)
 
     def _article(self, title: str) -> SourceRequest:
@@ -49,11 +49,16 @@ class Wikipedia(Source):
         raise Nothing("has no article that fits the description; give a reference URL")
 
     async def _read(self, title: str) -> tuple[Document, ...]:
+        self._extractor.start()
+        # As HTML: the API's plain text runs superscripts into numbers.
         for page in await self._api.pages([title]):
             if is_disambiguation(page):
                 raise Nothing("has a disambiguation page there; check the reference URL")
-            body = page["extract"].encode(errors="replace")
-            if text := (await self._extractor.extract(body, "text/plain; charset=utf-8")).text:
+            extract = page["extract"]
+            if extract.lstrip().startswith("<"):
+                extract = f'<div id="mw-content-text">{extract}</div>'
+            body = extract.encode("utf-8-sig", "replace")
+            if text := (await self._extractor.extract(body, "")).text:
                 permalink = self._api.permalink(self._api.wikipedia_url, page)
                 url = permalink or self._api.article_url(page)
                 return (Document(url, "wikipedia", page["title"], text, self._clock()),)
@@ -81,7 +86,7 @@ async def find_article(api: Wikimedia, subject: Subject) -> Json | None:
     names = dict.fromkeys(filter(is_title, [subject.name, *namesakes, *subject.aliases]))
     if not names:
         return None
-    pages = await api.pages(list(names)[:MAX_INTROS], exintro=1, exlimit="max")
+    pages = await api.pages(list(names)[:MAX_INTROS], exintro=1, explaintext=1, exlimit="max")
     articles = {p["title"]: p for p in pages if not is_disambiguation(p) and not p["via_section"]}
     intros = [(title, page.get("extract", "")) for title, page in articles.items()]
     return articles.get(words.best_match(subject, intros))

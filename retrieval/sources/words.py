@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from http import HTTPStatus
 
 from subjects.subject import Subject
 
@@ -11,7 +12,9 @@ MAX_QUERY_WORDS = 20
 MAX_QUERY_CHARS = 250
 MAX_WORD_CHARS = 40
 ENOUGH_SHARED_WORDS = 5
+MAX_OPENING_CHARS = 50_000
 
+_NOT_FOUND = HTTPStatus.NOT_FOUND.phrase.lower()
 _WORD = re.compile(r"[^\W_]+")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 _FILLERS = frozenset(
@@ -47,6 +50,20 @@ def is_named(subject: Subject, title: str) -> bool:
     return _folded(without_qualifier(title)) in (_folded(without_qualifier(name)) for name in names)
 
 
+def is_about(subject: Subject, title: str, text: str) -> bool:
+    """A site may answer 200 with a bot wall, or with "not found" and some other article."""
+    if _NOT_FOUND in title.lower() and _NOT_FOUND not in subject.name.lower():
+        return False  # it may well repeat the name that was asked for
+    page = f"{title}\n{text[:MAX_OPENING_CHARS]}"
+    stems = _stems(page)
+    for name in map(without_qualifier, (subject.name, *subject.aliases)):
+        wanted = _stems(name)
+        # Some names are all short words, and some scripts have no spaces.
+        if wanted <= stems if wanted and name.isascii() else _letters(name) in _letters(page):
+            return True
+    return best_match(subject, [("page", page)]) is not None
+
+
 def best_match(subject: Subject, candidates: Iterable[tuple[str, str]]) -> str | None:
     """Of (id, text) pairs, the one whose text says what the subject's description says.
 
@@ -73,6 +90,10 @@ def _words(text: str) -> list[str]:
 def _folded(text: str) -> list[str]:
     letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return [word for word in _words("".join(letters)) if word != "the"]
+
+
+def _letters(text: str) -> str:
+    return "".join(_folded(text))
 
 
 def _stems(text: str) -> set[str]:

@@ -53,6 +53,14 @@ async def test_a_restart_reads_the_store_and_not_the_network(internet):
     assert len(internet.asked(PLACE)) == 1
 
 
+async def test_a_new_extraction_does_not_use_what_the_old_one_stored(internet, monkeypatch):
+    for version, said in enumerate(["An otter is 109 hairs.", "An otter is 10^9 hairs."]):
+        monkeypatch.setattr(cache, "EXTRACTION_VERSION", version)
+        internet.routes[PLACE] = text(said)
+        async with internet.retriever() as retriever:
+            assert texts(await retriever.gather(otter())) == [said]
+
+
 @pytest.mark.parametrize("hangs", [False, True])
 async def test_a_broken_store_fails_no_question(internet, hangs):
     class BrokenShelf:

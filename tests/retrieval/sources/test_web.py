@@ -160,5 +160,5 @@ async def test_the_first_hits_of_a_recorded_reply_are_fetched(internet, engine):
     urls = [hit["url"] for hit in reply.get("web", reply)["results"]][:3]
     internet.routes[HOSTS[engine]] = httpx.Response(200, json=reply)
     for url in map(httpx.URL, urls):
-        internet.routes[url.host + url.path] = text(f"This is {url}.")
+        internet.routes[url.host + url.path] = text(f"An otter at {url}.")
     assert [document.url for document in (await search(internet, engine)).documents] == urls

@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import pytest
@@ -9,12 +10,13 @@ from tests.shared import DATA, needs_data
 
 pytestmark = pytest.mark.anyio
 
+TODAY = datetime.date(2026, 6, 1)
 CIRCA = "Q5727902"
 LABELS = {"Q1": "author", "Q2": "judge", "Q3": "Rome", "Q4": "metre"}
 
 
 def said(**claims):
-    return sentences("X", {"claims": claims}, LABELS)
+    return sentences("X", {"claims": claims}, LABELS, TODAY)
 
 
 @pytest.mark.parametrize(
@@ -60,9 +62,23 @@ def test_periods_and_units_are_kept_and_ids_never_shown():
     home = claim("Q3", P580=date("+1901-02-21"), P582=date("+1955-00-00", 9))
     height = claim({"amount": "+1.96", "unit": "http://www.wikidata.org/entity/Q4"}, "quantity")
     assert said(P551=[home, claim("Q999")], P2048=[height]) == [
-        "X lived in Rome (from 1901 until 1955).",
+        "X lived in Rome (from 1901 until 1955), but no longer.",
         "X's height is 1.96 metre.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [
+        (claim("somevalue"), "X was a judge (until an unknown date), but no longer."),
+        (claim("novalue"), "X is a judge."),
+        (date("+2026-05-31"), "X was a judge (until 2026), but no longer."),
+        (date("+2030-00-00", 9), "X is a judge (until 2030)."),
+        (date("-3000-00-00", 7), "X was a judge (until the 30th century BCE), but no longer."),
+    ],
+)
+def test_a_claim_that_has_ended_is_not_read_as_current(end, expected):
+    assert said(P106=[claim("Q2", P582=end)]) == [expected]
 
 
 async def test_labels_are_asked_for_in_batches(internet, wiki):
