@@ -18,7 +18,7 @@ from app.services import records
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity, RateLimiter
 from app.services.play.adjudication import Adjudicator
 from app.services.play.budget import Budget
-from app.services.ranking import boards
+from app.services.ranking import boards, oracles, results
 from app.services.referee import Referee
 from app.settings import Settings, SettingsError
 from app.store import queries
@@ -52,15 +52,9 @@ def create_app(
     }
     with db.transaction() as tx:
         oracle_id = records.save_oracle(tx, description)
-        for subject in subjects:
-            records.save_subject(tx, subject)
-        stranded = queries.runs_under_other_oracles(tx, oracle_id)
-    for other, count in stranded:
-        log.warning(
-            "%d unfinished runs began under oracle %s, and will get 503 oracle_changed: "
-            "restore its settings (GET /v1/oracles/%s), or void them",
-            *(count, other, other),
-        )
+        waiting = oracles.settle_waits(tx, oracle_id, clock())
+    for cure in oracles.cures(waiting):
+        log.warning("%s", cure)
 
     budget = Budget(db, clock, settings.budget_usd if endpoints else None, max_cost(endpoints))
     max_age = settings.retrieval().snapshot_max_age
@@ -99,6 +93,7 @@ def open_database(settings: Settings, clock: Clock = system_clock) -> Database:
     migrate(db)
     with db.transaction() as tx:
         boards.install_defaults(tx, clock())
+        results.sum_up_again(tx, queries.unsummed_runs(tx))
     return db
 
 

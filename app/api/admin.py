@@ -13,8 +13,9 @@ from app.services.audit.disputes import DisputeView, NewDecision, Withholding
 from app.services.paging import Page
 from app.services.play import spending
 from app.services.play.spending import SpendingReport
-from app.services.ranking import boards, runs
-from app.services.ranking.boards import BoardView, Invitation, NewBoard
+from app.services.ranking import boards, contests, runs
+from app.services.ranking.boards import BoardView, NewAdoption, NewBoard, Schedule
+from app.services.ranking.contests import Contest, Invitation
 from app.services.ranking.runs import Extension, GrantedRun, RunView, Voiding
 
 router = new_router("Operator", ADMIN_ONLY)
@@ -25,9 +26,36 @@ def create_board(referee: TheReferee, new: NewBoard) -> BoardView:
     return boards.create(referee, new)
 
 
-@router.post("/v1/boards/{board_id}/invites", summary="Invite an agent to a sealed board")
+@router.post(
+    "/v1/boards/{board_id}/invites",
+    summary="Invite agents to a sealed board",
+    response_model_exclude_none=True,
+)
 def invite(referee: TheReferee, board_id: str, invitation: Invitation) -> Invitation:
-    return boards.invite(referee, board_id, invitation.agent_id)
+    return contests.invite(referee, board_id, invitation)
+
+
+@router.delete(
+    "/v1/boards/{board_id}/invites/{agent_id}", status_code=204, summary="Withdraw an invitation"
+)
+def withdraw_invitation(referee: TheReferee, board_id: str, agent_id: str) -> None:
+    contests.withdraw(referee, board_id, agent_id)
+
+
+@router.get("/v1/boards/{board_id}/contest", summary="Who is invited, their progress and cost")
+def read_contest(referee: TheReferee, board_id: str) -> Contest:
+    return contests.read(referee, board_id)
+
+
+@router.patch("/v1/boards/{board_id}", summary="Set when a board opens and closes")
+def schedule_board(referee: TheReferee, board_id: str, new: Schedule) -> BoardView:
+    return boards.schedule(referee, board_id, new)
+
+
+@router.post("/v1/boards/{board_id}/adopt-oracle", summary="Rank the current oracle with the last")
+def adopt_oracle(referee: TheReferee, board_id: str, new: NewAdoption) -> BoardView:
+    """The board's unfinished runs go on, with the time that they waited given back."""
+    return boards.adopt_oracle(referee, board_id, new)
 
 
 @router.post("/v1/boards/{board_id}/close", summary="Close a board for good, and reveal it")

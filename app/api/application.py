@@ -65,7 +65,7 @@ def create_api(
         allow_headers=["*"],
         expose_headers=["ETag", "Retry-After", "X-Request-Id"],
     )
-    app.add_middleware(Edge, metrics=app.state.metrics)
+    app.add_middleware(Edge, metrics=app.state.metrics, referee=referee)
     if trusted_proxies:
         app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(trusted_proxies))
     return app

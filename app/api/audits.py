@@ -9,9 +9,10 @@ from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new
 from app.services.accounts import Caller
 from app.services.audit import audits, disputes, rulings
 from app.services.audit.audits import Audit
-from app.services.audit.disputes import DisputeView, NewDispute, Status
+from app.services.audit.disputes import DisputeView, NewDispute
 from app.services.audit.rulings import RulingView, SubjectReport
 from app.services.paging import Page
+from app.store.tables import DisputeStatus
 
 router = new_router("Audit")
 
@@ -69,7 +70,11 @@ def search_rulings(
     return rulings.search(referee, subject, q, window)
 
 
-@router.post("/v1/disputes", status_code=201, summary="Dispute a revealed answer; no key needed")
+@router.post(
+    "/v1/disputes",
+    status_code=201,
+    summary="Dispute a revealed answer, or one in a round of your own",
+)
 def dispute(
     referee: TheReferee, caller: Annotated[Caller, anyone_doing("disputes")], new: NewDispute
 ) -> DisputeView:
@@ -78,11 +83,11 @@ def dispute(
 
 @router.get("/v1/disputes", summary="Decided disputes; for the admin, open ones too")
 def list_disputes(
-    referee: TheReferee, caller: Reader, window: PageWindow, status: Status | None = None
+    referee: TheReferee, caller: Reader, window: PageWindow, status: DisputeStatus | None = None
 ) -> Page[DisputeView]:
     return disputes.listing(referee, status, caller.is_admin, window)
 
 
 @router.get("/v1/disputes/{dispute_id}", summary="A dispute, and its decision")
 def read_dispute(referee: TheReferee, caller: Reader, dispute_id: str) -> DisputeView:
-    return disputes.read(referee, dispute_id, caller.is_admin)
+    return disputes.read(referee, dispute_id, caller)

@@ -13,8 +13,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.metrics import Metrics
 from app.api.problems import problem
 from app.logs import request_id
+from app.services import accounts
 from app.services.errors import Invalid, NotFound, Refusal, TooLarge, TooSlow, refusal_for
-from app.services.limits import BODY_SECONDS, MAX_BODY_BYTES
+from app.services.limits import (
+    BODY_SECONDS,
+    CATALOG_BODY_BYTES,
+    CATALOG_BODY_SECONDS,
+    MAX_BODY_BYTES,
+)
+from app.services.referee import Referee
 
 LINGER_SECONDS = 1
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -23,9 +30,10 @@ log = logging.getLogger("q20.request")
 
 
 class Edge:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, referee: Referee) -> None:
         self._app = app
         self._metrics = metrics
+        self._referee = referee
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -61,7 +69,7 @@ class Edge:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = await _read_body(scope, receive)
+            body = await _read_body(scope, receive, *self._body_limits(scope))
         except Refusal as refusal:
             await _cut_off(refusal, receive, send)
             return
@@ -78,22 +86,29 @@ class Edge:
         else:
             await self._app(scope, replay, send)
 
+    def _body_limits(self, scope: Scope) -> tuple[int, int]:
+        if scope["path"] == "/v1/boards":
+            key = accounts.bearer(Headers(scope=scope).get("authorization"))
+            if accounts.is_admin_key(self._referee, key):
+                return CATALOG_BODY_BYTES, CATALOG_BODY_SECONDS
+        return MAX_BODY_BYTES, BODY_SECONDS
 
-async def _read_body(scope: Scope, receive: Receive) -> bytes:
+
+async def _read_body(scope: Scope, receive: Receive, most: int, seconds: int) -> bytes:
     declared = Headers(scope=scope).get("content-length", "")
     size, body = int(declared) if declared.isdecimal() else 0, bytearray()
     try:
-        async with asyncio.timeout(BODY_SECONDS):
-            while max(size, len(body)) <= MAX_BODY_BYTES:
+        async with asyncio.timeout(seconds):
+            while max(size, len(body)) <= most:
                 message = await receive()
                 if message["type"] == "http.disconnect":
                     raise ClientDisconnect
                 body += message.get("body", b"")
-                if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+                if not message.get("more_body") and len(body) <= most:
                     return bytes(body)
     except TimeoutError:
-        raise TooSlow("body_too_slow", f"The body must arrive within {BODY_SECONDS} s.") from None
-    raise TooLarge("body_too_large", f"The body is over {MAX_BODY_BYTES} bytes.")
+        raise TooSlow("body_too_slow", f"The body must arrive within {seconds} s.") from None
+    raise TooLarge("body_too_large", f"The body is over {most} bytes.")
 
 
 async def _cut_off(refusal: Refusal, receive: Receive, send: Send) -> None:

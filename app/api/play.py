@@ -16,14 +16,16 @@ from app.game.contract import Ask, Guess, serialise
 from app.game.editions import EDITIONS
 from app.services import accounts
 from app.services.accounts import AgentView, AgentWithKey, Caller, NewAgent, Profile
-from app.services.audit import rulings
+from app.services.fields import Line
 from app.services.paging import Page
-from app.services.play import rules, sessions, turns
+from app.services.play import practice, rules, sessions, turns
+from app.services.play.practice import NewSession, PoolView, Selection
 from app.services.play.rules import ContractCheck, EditionView
-from app.services.play.sessions import NewSession, SessionView
+from app.services.play.sessions import SessionView
 from app.services.play.turns import Submission, TurnView
-from app.services.ranking.boards import SubjectView
+from app.services.records import SubjectView
 from app.store.tables import Agent
+from subjects.pools import Split
 
 router = new_router("Play")
 
@@ -63,7 +65,7 @@ def open_session(
     agent: Annotated[Agent, agent_doing("sessions")],
     new: Annotated[NewSession | None, Body(examples=[{"subject": "Mario"}])] = None,
 ) -> SessionView:
-    return sessions.open_practice(referee, agent, new or NewSession())
+    return practice.open_session(referee, agent, new or NewSession())
 
 
 @router.post("/v1/sessions/{session_id}/actions", summary="Ask or guess", openapi_extra=RAW_BODY)
@@ -116,9 +118,22 @@ def describe_agent(referee: TheReferee, agent: ReadingAgent, profile: Profile) -
     return accounts.describe(referee, agent, profile)
 
 
-@router.get("/v1/subjects", summary="The practice subjects")
-async def list_subjects(referee: TheReferee) -> Page[SubjectView]:
-    return rulings.practice_subjects(referee)
+@router.get("/v1/subjects", summary="The practice subjects, or a page of a pool's")
+async def list_subjects(
+    referee: TheReferee,
+    window: PageWindow,
+    pool: Annotated[Line | None, Query(examples=["world"])] = None,
+    split: Split | None = None,
+    category: Line | None = None,
+    q: Annotated[str, Query(max_length=200, description="Part of a name or alias.")] = "",
+) -> Page[SubjectView]:
+    chosen = Selection(pool=pool, split=split, category=category)
+    return practice.listing(referee, chosen, window, q)
+
+
+@router.get("/v1/pools", summary="The pools, with their splits and categories")
+async def list_pools() -> Page[PoolView]:
+    return practice.pools()
 
 
 @router.get("/v1/editions", summary="The editions")

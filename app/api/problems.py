@@ -70,4 +70,7 @@ def handle_errors(app: FastAPI) -> None:
 
 def _cause(error: dict[str, Any]) -> str:
     path = error["loc"][1:]
-    return field_error(path, error["msg"]) if path else "the body must be a JSON object"
+    if path:
+        return field_error(path, error["msg"])
+    whole: str = error["msg"].removeprefix("Value error, ")
+    return whole if error["type"] == "value_error" else "the body must be a JSON object"

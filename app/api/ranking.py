@@ -82,9 +82,14 @@ def read_board(referee: TheReferee, _: Reader, board_id: str) -> BoardView:
 
 @router.get("/v1/boards/{board_id}/runs", summary="Every run on a board")
 def board_runs(
-    referee: TheReferee, _: Reader, window: PageWindow, board_id: str, agent_id: str | None = None
+    referee: TheReferee,
+    _: Reader,
+    window: PageWindow,
+    board_id: str,
+    agent_id: str | None = None,
+    row: str | None = None,
 ) -> Page[RunSummary]:
-    return runs.listing(referee, board_id, agent_id, window)
+    return runs.listing(referee, board_id, agent_id, window, row)
 
 
 @router.get(

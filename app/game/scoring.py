@@ -15,6 +15,16 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """A few rounds can give an interval that reaches past the possible scores."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(least, self.low), min(most, self.high))
+
+
+def mean(sample: Sample) -> float:
+    return float(sum(_means(sample)) / len(sample))
+
 
 def estimate(sample: Sample) -> Estimate:
     """The mean over subjects of the mean round score."""
@@ -30,6 +40,24 @@ def difference(first: Sample, second: Sample) -> Estimate:
 def rank_key(score: float, low: float | None, high: float | None) -> tuple[float, float]:
     """Lower is better. Ties go to the narrower interval, and a missing one comes last."""
     return score, inf if low is None or high is None else round(high - low, 9)
+
+
+def drawn_rank_key(score: float, high: float | None, rounds: int) -> tuple[float, float]:
+    """By the interval's upper end, so that a lucky draw gains little and more play is rewarded."""
+    if high is None:
+        high = score if rounds > 1 else inf
+    return round(high, 9), score
+
+
+def by_halving(size: int) -> float:
+    """The mean score of halving a list until one is left: the depth of a balanced tree."""
+    depth = (size - 1).bit_length()
+    return depth - ((1 << depth) - size) / size
+
+
+def by_guessing(size: int, limit: int) -> float:
+    """The mean score of guessing down a list."""
+    return sum(min(wrong, limit + 1) for wrong in range(size)) / size
 
 
 def outclassed(points: Sequence[tuple[float, float]]) -> list[bool]:

@@ -17,11 +17,13 @@ from app.services.audit import audits
 from app.services.errors import Forbidden, Invalid, NotFound
 from app.services.fields import Line, Request
 from app.services.limits import MAX_PAGE_SIZE, Activity
-from app.services.play import sessions, turns
-from app.services.play.sessions import NewSession, SessionView
+from app.services.play import practice, sessions, turns
+from app.services.play.practice import NewSession
+from app.services.play.sessions import SessionView
 from app.services.play.turns import Submission
 from app.services.ranking import leaderboard
 from app.services.referee import Referee
+from subjects.pools import POOLS, Split
 
 LEADERBOARD_ROWS = 20
 
@@ -36,6 +38,14 @@ class Arguments(Request):
 class NewRound(Arguments):
     edition: Line = Field(DEFAULT_EDITION, json_schema_extra={"enum": list(EDITIONS)})
     subject: Line | None = Field(None, description="Leave it out, to get a random one.")
+    pool: Line | None = Field(
+        None,
+        description="Over a thousand subjects, in place of a few dozen.",
+        json_schema_extra={"enum": list(POOLS)},
+    )
+    split: Split | None = None
+    category: Line | None = Field(None, description="Of the pool, such as animal or place.")
+    seed: int | None = Field(None, description="With a pool: one seed always deals one subject.")
 
 
 class Round(Arguments):
@@ -89,8 +99,8 @@ class Tool:
 async def start_round(referee: Referee, caller: Caller, given: NewRound) -> Json:
     """Start a practice round of Twenty Questions. Gives the hidden subject's category, and the
     turns that you may spend to name it. Fewer is better."""
-    new = NewSession(edition=given.edition, subject=given.subject)
-    return views.state(await to_thread(sessions.open_practice, referee, caller.agent, new))
+    new = NewSession(**dict(given))
+    return views.state(await to_thread(practice.open_session, referee, caller.agent, new))
 
 
 async def ask(referee: Referee, caller: Caller, given: Question) -> Json:

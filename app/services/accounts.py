@@ -2,7 +2,7 @@
 
 import hmac
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -15,11 +15,10 @@ from app.services.limits import KEY_MEMORY, Activity
 from app.services.paging import Page, Window, paged
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent
+from app.store.tables import Agent, Tier
 from app.store.transaction import Transaction, new_id
 from subjects.catalog import name_key
 
-Tier = Literal["self-run", "hosted", "imported"]
 GrantedTier = Literal["self-run", "hosted"]
 
 
@@ -78,9 +77,13 @@ def bearer(authorization: str | None) -> str | None:
     return key.strip() if scheme.lower() == "bearer" else None
 
 
+def is_admin_key(referee: Referee, key: str | None) -> bool:
+    return key is not None and hmac.compare_digest(sha256(key), sha256(referee.admin_key))
+
+
 async def admit(referee: Referee, key: str | None, address: str, activity: Activity) -> Caller:
     """Finds who is calling, and counts the attempt, whether or not it goes on to succeed."""
-    if key and hmac.compare_digest(sha256(key), sha256(referee.admin_key)):
+    if is_admin_key(referee, key):
         return Caller(is_admin=True)
     agent = await _holder(referee, sha256(key), lately=activity == "turns") if key else None
     await referee.limiter.count(activity, address, agent.id if agent else None)
@@ -110,34 +113,39 @@ def register(referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
             raise Forbidden(
                 "registration_closed", "Registration is closed: ask the operator for a key."
             )
-        agent_id = new_id("agt")
-        if not tx.add_if_new(
-            Agent,
-            id=agent_id,
+        agent = Agent(
+            id=new_id("agt"),
+            name=new.name,
             name_key=name_key(new.name),
+            model=new.model,
+            url=new.url,
             tier="self-run",
             created_at=referee.clock(),
-            **new.model_dump(),
-        ):
+        )
+        if not tx.add_if_new(agent):
             raise Conflict("name_taken", "An agent already has this name. Choose another.")
-        return _issue_key(tx, agent_id)
+        return _issue_key(tx, agent)
 
 
 def describe(referee: Referee, agent: Agent, profile: Profile) -> AgentView:
     with referee.writing() as tx:
-        return _change(tx, agent.id, profile.model_dump(exclude_unset=True))
+        old = player(tx, agent.id)
+        return view(tx.update(old, replace(old, **profile.model_dump(exclude_unset=True))))
 
 
 def change(referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
     with referee.writing() as tx:
-        referee.key_holders.clear()
-        return _change(tx, agent_id, changes.model_dump(exclude_none=True))
+        old = player(tx, agent_id)
+        changed = tx.update(old, replace(old, **changes.model_dump(exclude_none=True)))
+    referee.key_holders.clear()
+    return view(changed)
 
 
 def replace_key(referee: Referee, agent_id: str) -> AgentWithKey:
     with referee.writing() as tx:
-        referee.key_holders.clear()
-        return _issue_key(tx, player(tx, agent_id).id)
+        issued = _issue_key(tx, player(tx, agent_id))
+    referee.key_holders.clear()
+    return issued
 
 
 def listing(referee: Referee, name: str | None, window: Window) -> Page[AgentView]:
@@ -154,19 +162,17 @@ def player(tx: Transaction, agent_id: str, lock: bool = False) -> Agent:
     return agent
 
 
+def public_name(agent: Agent) -> str:
+    """An agent may have been banned for its name."""
+    return "(banned agent)" if agent.banned else agent.name
+
+
 def view(agent: Agent) -> AgentView:
     return AgentView.model_validate(agent, from_attributes=True)
 
 
-def _change(tx: Transaction, agent_id: str, values: dict[str, object]) -> AgentView:
-    player(tx, agent_id)
-    if values:
-        tx.change(Agent, {"id": agent_id}, **values)
-    return view(tx.one(Agent, id=agent_id))
-
-
-def _issue_key(tx: Transaction, agent_id: str) -> AgentWithKey:
+def _issue_key(tx: Transaction, agent: Agent) -> AgentWithKey:
     # 256 random bits can't be guessed, so a fast hash is enough.
     key = f"q20_{secrets.token_urlsafe(32)}"
-    agent = _change(tx, agent_id, {"key_hash": sha256(key)})
-    return AgentWithKey(**agent.model_dump(), api_key=key)
+    tx.update(agent, replace(agent, key_hash=sha256(key)))
+    return AgentWithKey(**view(agent).model_dump(), api_key=key)

@@ -13,11 +13,14 @@ from app.store.transaction import Transaction
 
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
+CATALOG_BODY_BYTES = 64 * 1024 * 1024  # the operator's new board: a whole catalog, as JSON
+CATALOG_BODY_SECONDS = 120
 IDLE_EXPIRY = timedelta(hours=1)
 KEY_MEMORY = timedelta(seconds=1)  # how long another replica may take a banned agent's turns
 RUN_DEADLINE = timedelta(days=7)
 MAX_OPEN_PRACTICE = 50
-MAX_BOARD_SUBJECTS = 500
+MAX_DRAW = 500
+MAX_LISTED_SUBJECTS = 500  # of each board, in a list of boards
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 200
 DRAIN_SECONDS = 25
@@ -102,5 +105,6 @@ def _count(tx: Transaction, allowances: dict[str, int], ends_at: datetime) -> li
     return [
         key
         for key, allowed in allowances.items()
-        if tx.accumulate(Counter, {"key": key, "ends_at": ends_at}, attempts=1).attempts > allowed
+        if tx.accumulate(Counter(key=key, ends_at=ends_at, attempts=1), "attempts").attempts
+        > allowed
     ]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from app.services.errors import Invalid
 from app.services.limits import PAGE_SIZE
 from app.store import queries
-from app.store.transaction import Row, Transaction
+from app.store.transaction import R, Transaction
 
 Item = TypeVar("Item")
 
@@ -30,9 +30,9 @@ class Window:
 
 def paged(
     tx: Transaction,
-    model: type[Row],
+    model: type[R],
     window: Window,
-    view: Callable[[Row], Item],
+    view: Callable[[R], Item],
     *where: queries.Condition,
 ) -> Page[Item]:
     rows = queries.page(tx, model, _position(window.cursor), window.limit + 1, *where)

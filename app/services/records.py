@@ -1,9 +1,10 @@
 """Values on their way into and out of rows: subjects, oracles, snapshots and moves."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
 
 from app.game.contract import Move, Violation, parse
 from app.game.wire import canonical, sha256
@@ -21,32 +22,63 @@ from app.store.tables import (
 from app.store.transaction import Transaction
 from retrieval.documents import Document, Fetched, Passage
 from subjects.catalog import name_key
+from subjects.pools import Split
 from subjects.subject import Subject
 
 
-def save_subject(tx: Transaction, subject: Subject) -> str:
-    content = asdict(subject)
-    tx.add_if_new(StoredSubject, key=subject.key, name_key=name_key(subject.name), content=content)
-    return subject.key
+class SubjectView(BaseModel):
+    name: str
+    category: str
+    aliases: list[str]
+    description: str
+    reference_url: str | None
+    split: Split | None = Field(
+        default=None, description="Only in a pool's list.", exclude_if=lambda split: not split
+    )
+
+    @classmethod
+    def of(cls, subject: Subject, split: Split | None = None) -> Self:
+        return cls(
+            name=subject.name,
+            category=subject.category,
+            aliases=list(subject.aliases),
+            description=subject.description,
+            reference_url=subject.reference_url,
+            split=split,
+        )
+
+
+def save_subjects(tx: Transaction, subjects: Iterable[Subject]) -> None:
+    tx.add_missing(
+        [
+            StoredSubject(key=subject.key, name_key=name_key(subject.name), content=subject.content)
+            for subject in sorted(subjects, key=lambda subject: subject.key)
+        ]
+    )
 
 
 def load_subject(tx: Transaction, key: str) -> Subject:
-    content = tx.one(StoredSubject, key=key).content
-    lists: Json = {name: tuple(content[name]) for name in ("aliases", "dossier")}
-    return Subject(**content | lists)
+    return Subject.of(tx.one(StoredSubject, key=key).content)
+
+
+def load_subjects(tx: Transaction, keys: Collection[str]) -> dict[str, Subject]:
+    return {row.key: Subject.of(row.content) for row in tx.among(StoredSubject, "key", keys)}
 
 
 def save_oracle(tx: Transaction, description: Json) -> str:
-    """Returns the oracle id: a short hash of the models, prompts and sources that rule."""
-    oracle_id = sha256(canonical(description))[:12]
-    tx.add_if_new(StoredOracle, id=oracle_id, description=description)
-    return oracle_id
+    tx.add_if_new(StoredOracle(id=oracle_id(description), description=description))
+    return oracle_id(description)
+
+
+def oracle_id(description: Json) -> str:
+    """A short hash of all that decides a ruling."""
+    return sha256(canonical(description))[:12]
 
 
 def save_snapshots(tx: Transaction, documents: Iterable[Document]) -> None:
     texts = {document.snapshot: document.text for document in documents}
-    for digest in sorted(texts.keys() - queries.snapshot_states(tx, texts).keys()):
-        tx.add_if_new(Snapshot, sha256=digest, content=texts[digest].encode())
+    missing = sorted(texts.keys() - queries.snapshot_states(tx, texts).keys())
+    tx.add_missing([Snapshot(sha256=each, content=texts[each].encode()) for each in missing])
 
 
 def source_record(document: Document) -> Json:
@@ -78,7 +110,7 @@ def move_of(turn: Turn) -> Move:
     return move
 
 
-def ruling_flags(ruling: StoredRuling) -> list[str]:
+def ruling_flags(ruling: StoredRuling | queries.RuledTurn) -> list[str]:
     return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
 
 
@@ -114,9 +146,7 @@ def _load_source(tx: Transaction, key: str) -> Fetched | None:
 
 def _save_source(tx: Transaction, key: str, fetched: Fetched) -> None:
     save_snapshots(tx, fetched.documents)
-    values = {
-        "documents": [source_record(document) for document in fetched.documents],
-        "fetched_at": fetched.fetched_at,
-    }
-    if not tx.add_if_new(StoredSource, key=key, **values):
-        tx.change(StoredSource, {"key": key}, **values)
+    documents = [source_record(document) for document in fetched.documents]
+    source = StoredSource(key=key, documents=documents, fetched_at=fetched.fetched_at)
+    if not tx.add_if_new(source):
+        tx.update(tx.one(StoredSource, key=key), source)

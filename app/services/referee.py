@@ -68,11 +68,11 @@ class Referee:
         """Comes first, so that no use case ever sees a session or a run that is past its time."""
         while True:
             with self.db.transaction(write=False) as tx:
-                idle, late = queries.overdue(tx, self.clock())
-            if not idle and not late:
+                overdue = queries.overdue(tx, self.clock())
+            if not any(overdue):
                 return
             with self.db.transaction() as tx:
-                endings.end_overdue(tx, idle, late, self.clock())
+                endings.end_overdue(tx, overdue, self.clock())
 
     async def keep_house(self) -> None:
         while True:

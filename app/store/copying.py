@@ -5,7 +5,7 @@ from pathlib import Path
 
 from app.store.database import Database, StoreError
 from app.store.schema import is_current, migrate
-from app.store.tables import Agent, Table
+from app.store.tables import METADATA, Agent
 
 ROWS_A_BATCH = 200
 
@@ -21,9 +21,9 @@ def copy(source: Database, target: Database) -> int:
             if writing.find(Agent):
                 raise StoreError("the target database already has agents: copy into an empty one")
             # A referee that was only started has made its own default boards.
-            for table in reversed(Table.metadata.sorted_tables):
+            for table in reversed(METADATA.sorted_tables):
                 writing.execute(table.delete())
-            for table in Table.metadata.sorted_tables:
+            for table in METADATA.sorted_tables:
                 rows = reading.execute(table.select().execution_options(yield_per=ROWS_A_BATCH))
                 for batch in rows.mappings().partitions():
                     writing.execute(table.insert(), [dict(row) for row in batch])

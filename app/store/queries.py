@@ -1,40 +1,86 @@
 """The queries that take more than equality."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
-from typing import Any, cast
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.store import tables
-from app.store.tables import Board, Dispute, Run, Session, StoredRuling, Table
-from app.store.transaction import Row, Transaction, table_of
+from app.store.rows import Row
+from app.store.tables import (
+    Agent,
+    Board,
+    Dispute,
+    Member,
+    Run,
+    Session,
+    Standing,
+    StoredRuling,
+    Turn,
+)
+from app.store.transaction import R, Transaction
 
-agents = table_of(tables.Agent)
-boards = table_of(Board)
-counters = table_of(tables.Counter)
-days = table_of(tables.BudgetDay)
-disputes = table_of(Dispute)
-holds = table_of(tables.Hold)
-rulings = table_of(StoredRuling)
-runs = table_of(Run)
-sessions = table_of(Session)
-snapshots = table_of(tables.Snapshot)
-spending = table_of(tables.Spending)
-standings = table_of(tables.Standing)
-subjects = table_of(tables.StoredSubject)
-turns = table_of(tables.Turn)
+agents = tables.Agent.table
+boards = Board.table
+counters = tables.Counter.table
+days = tables.BudgetDay.table
+disputes = Dispute.table
+holds = tables.Hold.table
+members = Member.table
+rulings = StoredRuling.table
+runs = Run.table
+sessions = Session.table
+snapshots = tables.Snapshot.table
+spending = tables.Spending.table
+standings = tables.Standing.table
+subjects = tables.StoredSubject.table
+turns = tables.Turn.table
 
 OVERDUE_A_BATCH = 50
 
-Rows = Sequence[Any]
 Condition = sa.ColumnElement[bool]
 Position = tuple[datetime, str]  # of the last item of a page
 
 
+class Overdue(NamedTuple):
+    sessions: Sequence[str]
+    runs: Sequence[str]
+    boards: Sequence[str]
+
+
+@dataclass(frozen=True)
+class RuledTurn:
+    """A committed turn, less its reply's bytes, with what its ruling adds."""
+
+    session_id: str
+    turn: int
+    bound_at: datetime
+    answered_at: datetime
+    violation: str | None
+    cost_usd: float | None
+    reused: bool
+    basis: str | None  # a question's ruling has one, and a guess's has none
+    flags: list[str] | None
+    opinions: list[tables.Json] | None
+    superseded_by: str | None
+
+
+class PublicResult(NamedTuple):
+    agent: str
+    board_id: str | None
+    edition: str
+    score: float
+    rounds: int
+    wins: int
+    session_id: str
+    subject_key: str
+
+
 @cache
-def revealed(of: type[Board | Run | Session]) -> Condition:
+def revealed(of: sa.Table) -> Condition:
     """The one rule for what may be shown.
 
     A practice session is revealed when it ends; a run, with its sessions, when it ends; and on a
@@ -44,16 +90,19 @@ def revealed(of: type[Board | Run | Session]) -> Condition:
     run = runs.c.ending.is_not(None) & runs.c.board_id.in_(sa.select(boards.c.id).where(board))
     in_revealed_run = sa.exists().where(runs.c.id == sessions.c.run_id, run).correlate(sessions)
     session = sessions.c.outcome.is_not(None) & (sessions.c.run_id.is_(None) | in_revealed_run)
-    return {Board: board, Run: run, Session: session}[of]
+    return {boards: board, runs: run, sessions: session}[of]
 
 
-_PUBLIC = revealed(Session) & sessions.c.withheld_reason.is_(None)
+_PUBLIC = revealed(sessions) & sessions.c.withheld_reason.is_(None)
 _OPEN_PRACTICE = sessions.c.outcome.is_(None) & sessions.c.run_id.is_(None)
 # Built once, since nearly every request runs them.
 _NOW = sa.bindparam("now", type_=runs.c.deadline.type)
 _IDLE = sa.select(sessions.c.id).where(_OPEN_PRACTICE, sessions.c.expires_at <= _NOW)
-_LATE = sa.select(runs.c.id).where(runs.c.ending.is_(None), runs.c.deadline <= _NOW)
-_OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1)]  # each run locks its agent
+_LATE = sa.select(runs.c.id).where(
+    runs.c.ending.is_(None), runs.c.deadline <= _NOW, runs.c.waiting_since.is_(None)
+)
+_DUE = sa.select(boards.c.id).where(boards.c.closed_at.is_(None), boards.c.closes_at <= _NOW)
+_OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1), _DUE.limit(1)]
 _RUN_OF_SESSION = (
     sa.select(runs.c.id)
     .where(runs.c.id == sessions.c.run_id, sessions.c.id == sa.bindparam("session_id"))
@@ -62,32 +111,33 @@ _RUN_OF_SESSION = (
 
 
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:
-    key = table_of(model).c.id
-    return tx.execute(sa.select(key).where(key == row_id, revealed(model))).first() is not None
+    key = model.table.c.id
+    return (
+        tx.execute(sa.select(key).where(key == row_id, revealed(model.table))).first() is not None
+    )
 
 
 def page(
-    tx: Transaction, model: type[Row], after: Position | None, limit: int, *where: Condition
-) -> Sequence[Row]:
+    tx: Transaction, model: type[R], after: Position | None, limit: int, *where: Condition
+) -> list[R]:
     """Newest first."""
-    table = table_of(model)
+    table = model.table
     order = (table.c.created_at, table.c.id)
     query = table.select().where(*where).order_by(*(column.desc() for column in order))
     if after:
         query = query.where(sa.tuple_(*order) < after)
-    return cast(Sequence[Row], tx.execute(query.limit(limit)).all())
+    return tx.select(model, query.limit(limit))
 
 
-def matching(model: type[Table], **values: object) -> list[Condition]:
+def matching(model: type[Row], **values: object) -> list[Condition]:
     """Conditions for `page`; a value of None matches everything."""
-    columns = table_of(model).c
+    columns = model.table.c
     return [columns[name] == value for name, value in values.items() if value is not None]
 
 
-def overdue(tx: Transaction, now: datetime) -> tuple[Sequence[str], Sequence[str]]:
-    """Some of the practice sessions, and of the runs, whose time is up."""
-    idle, late = (tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE)
-    return idle, late
+def overdue(tx: Transaction, now: datetime) -> Overdue:
+    """Some of what has had its time."""
+    return Overdue(*(tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE))
 
 
 def lock_run_of(tx: Transaction, session_id: str) -> None:
@@ -107,38 +157,58 @@ def finished_rounds(tx: Transaction, run_id: str) -> int:
     return int(tx.execute(query).scalar_one())
 
 
-def turns_of_run(tx: Transaction, run_id: str) -> Rows:
-    """Each committed turn, with its ruling's flags and opinions."""
-    ruled = (rulings.c.flags, rulings.c.opinions, rulings.c.superseded_by)
+def ruled_turns(tx: Transaction, where: Condition) -> list[RuledTurn]:
+    columns = {**dict(rulings.c.items()), **dict(turns.c.items())}
     query = (
-        sa.select(*(column for column in turns.c if column.name != "raw"), *ruled)
+        sa.select(*(columns[name] for name in RuledTurn.__dataclass_fields__))
         .select_from(sessions.join(turns).outerjoin(rulings))
-        .where(sessions.c.run_id == run_id, turns.c.answered_at.is_not(None))
+        .where(where, turns.c.answered_at.is_not(None))
         .order_by(turns.c.session_id, turns.c.turn)
     )
-    return tx.execute(query).all()
+    return [RuledTurn(*row) for row in tx.execute(query)]
 
 
-def standings_of(tx: Transaction, board_id: str) -> Rows:
+def turns_of_run(tx: Transaction, run_id: str) -> list[RuledTurn]:
+    return ruled_turns(tx, sessions.c.run_id == run_id)
+
+
+def turns_of_session(tx: Transaction, session_id: str) -> list[RuledTurn]:
+    return ruled_turns(tx, sessions.c.id == session_id)
+
+
+def members_at(
+    tx: Transaction, board_id: str, category: str, places: Sequence[int]
+) -> list[Member]:
+    where = matching(Member, board_id=board_id, category=category)
+    return tx.select(Member, members.select().where(*where, members.c.place.in_(places)))
+
+
+def standings_of(tx: Transaction, board_id: str) -> list[tuple[Standing, Agent]]:
     """A board's rows, less those of banned agents."""
-    query = (
-        sa.select(standings, agents.c.name, agents.c.model, agents.c.url)
-        .select_from(standings.join(agents))
-        .where(standings.c.board_id == board_id, ~agents.c.banned)
-    )
-    return tx.execute(query).all()
+    query = sa.select(standings, agents).join(agents).where(standings.c.board_id == board_id)
+    width = len(standings.c)
+    found = tx.execute(query.where(~agents.c.banned))
+    return [(Standing.of(row[:width]), Agent.of(row[width:])) for row in found]
 
 
-def unfinished_runs(tx: Transaction, board_id: str) -> Sequence[Run]:
-    query = runs.select().where(runs.c.board_id == board_id, runs.c.ending.is_(None))
-    return cast(Sequence[Run], tx.execute(query.order_by(runs.c.agent_id)).all())
+def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = False) -> list[Run]:
+    """In the order in which their agents are locked."""
+    query = runs.select().where(runs.c.ending.is_(None), *matching(Run, board_id=board_id))
+    query = query.order_by(runs.c.agent_id, runs.c.id)
+    return tx.select(Run, query.with_for_update(key_share=True) if lock else query)
 
 
-def runs_under_other_oracles(tx: Transaction, oracle_id: str) -> Rows:
-    """(oracle id, number of unfinished runs)."""
-    stranded = (runs.c.ending.is_(None), runs.c.oracle_id != oracle_id)
-    query = sa.select(runs.c.oracle_id, sa.func.count()).where(*stranded)
-    return tx.execute(query.group_by(runs.c.oracle_id)).all()
+def runs_that_met(tx: Transaction, board_id: str, subject_key: str) -> list[Run]:
+    rounds = tables.RunRound.table
+    met = sa.exists().where(rounds.c.run_id == runs.c.id, rounds.c.subject_key == subject_key)
+    query = runs.select().where(runs.c.board_id == board_id, met)
+    return tx.select(Run, query.order_by(runs.c.agent_id, runs.c.id))
+
+
+def unsummed_runs(tx: Transaction) -> list[Run]:
+    """Ended, under a release that kept other figures."""
+    query = runs.select().where(runs.c.ending.is_not(None), runs.c.figures.is_(None))
+    return tx.select(Run, query.order_by(runs.c.agent_id))
 
 
 def snapshot_states(tx: Transaction, hashes: Collection[str]) -> dict[str, str | None]:
@@ -152,14 +222,14 @@ def _named(key: sa.ColumnElement[str], name_key: str) -> Condition:
     return key.in_(sa.select(subjects.c.key).where(subjects.c.name_key == name_key))
 
 
-def public_results(tx: Transaction, name_key: str, limit: int) -> Rows:
+def public_results(tx: Transaction, name_key: str, limit: int) -> list[PublicResult]:
     """How each agent fared on a subject in revealed play, on each board and in practice."""
     run = runs.alias()
     groups = (agents.c.id, agents.c.name, sessions.c.board_id, sessions.c.edition)
     mean = sa.func.avg(sessions.c.score).label("score")
     query = (
         sa.select(
-            *groups,
+            *groups[1:],
             mean,
             sa.func.count().label("rounds"),
             sa.func.sum(sa.case((sessions.c.outcome == "success", 1), else_=0)).label("wins"),
@@ -172,7 +242,7 @@ def public_results(tx: Transaction, name_key: str, limit: int) -> Rows:
         .group_by(*groups)
         .order_by(sessions.c.board_id.nulls_last(), mean, agents.c.name)
     )
-    return tx.execute(query.limit(limit)).all()
+    return [PublicResult(*row) for row in tx.execute(query.limit(limit))]
 
 
 def public_rulings(name_key: str, words: Sequence[str]) -> list[Condition]:
@@ -185,15 +255,27 @@ def public_rulings(name_key: str, words: Sequence[str]) -> list[Condition]:
     ]
 
 
-def first_public_turn(tx: Transaction, ruling_id: str) -> tables.Turn:
+def first_public_turn(tx: Transaction, ruling_id: str) -> Turn:
     query = turns.select().join(sessions).where(turns.c.ruling_id == ruling_id, _PUBLIC)
-    return cast(tables.Turn, tx.execute(query.order_by(turns.c.bound_at).limit(1)).one())
+    return tx.select(Turn, query.order_by(turns.c.bound_at).limit(1))[0]
 
 
 def public_disputes() -> Condition:
     """Decided, and about a round that anyone may read."""
     shown = sa.exists().where(sessions.c.id == disputes.c.session_id, _PUBLIC)
     return (disputes.c.status != "open") & shown
+
+
+def public_decisions(tx: Transaction, ruling_ids: Sequence[str]) -> list[Dispute]:
+    """Rounds share rulings, so one on a hidden round would tell its agent of the subject."""
+    query = disputes.select().where(disputes.c.ruling_id.in_(ruling_ids), public_disputes())
+    return tx.select(Dispute, query.order_by(disputes.c.decided_at))
+
+
+def open_disputes(tx: Transaction, board_id: str) -> list[str]:
+    query = sa.select(disputes.c.id).join(sessions).order_by(disputes.c.created_at)
+    on_board = query.where(sessions.c.board_id == board_id, disputes.c.status == "open")
+    return list(tx.execute(on_board).scalars())
 
 
 def dearest_ruling(tx: Transaction) -> float | None:
@@ -210,9 +292,10 @@ def held(tx: Transaction, day: date, now: datetime) -> tuple[float | None, int]:
     return usd, lapsed
 
 
-def spending_since(tx: Transaction, day: date) -> Rows:
-    query = sa.select(spending, agents.c.name).select_from(spending.join(agents))
-    return tx.execute(query.where(spending.c.day >= day)).all()
+def spending_since(tx: Transaction, day: date) -> list[tuple[tables.Spending, str]]:
+    """Each with its agent's name."""
+    query = sa.select(spending, agents.c.name).join(agents).where(spending.c.day >= day)
+    return [(tables.Spending.of(row[:-1]), row[-1]) for row in tx.execute(query)]
 
 
 def purge(tx: Transaction, now: datetime) -> None:

@@ -1,20 +1,21 @@
 """Reading and writing rows by equality, which is nearly all that the services need.
 
-Each statement is built once and reused, and rows come back as read-only tuples with their table's
-attributes. ORM sessions would more than double the cost of a turn.
+Each statement is built once and reused.
 """
 
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from datetime import date
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from app.store.tables import Table
+from app.store.rows import Row
 
-Row = TypeVar("Row", bound=Table)
+R = TypeVar("R", bound=Row)
+Key = str | int | date
 
 IDS_A_QUERY = 5000  # both databases cap the parameters of a statement
 
@@ -23,102 +24,102 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(12)}"
 
 
-def table_of(model: type[Table]) -> sa.Table:
-    return Table.metadata.tables[str(model.__tablename__)]
-
-
-def columns(row: Table) -> dict[str, Any]:
-    return cast(sa.Row[Any], row)._asdict()
-
-
 class Transaction:
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
         self.execute = connection.execute
 
-    def find(self, model: type[Row], /, *, lock: bool = False, **where: Any) -> Row | None:
+    def find(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R | None:
         """With `lock`, other writers of the row wait until this transaction ends."""
-        return cast(Row | None, self.execute(_select(model, tuple(where), lock), where).first())
+        found = self.execute(_select(model.table, tuple(where), lock), where).first()
+        return None if found is None else model.of(found)
 
-    def one(self, model: type[Row], /, *, lock: bool = False, **where: Any) -> Row:
+    def one(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R:
         """A row that must exist, such as the target of a foreign key."""
-        return cast(Row, self.execute(_select(model, tuple(where), lock), where).one())
+        return model.of(self.execute(_select(model.table, tuple(where), lock), where).one())
 
-    def all(self, model: type[Row], /, *, lock: bool = False, **where: Any) -> Sequence[Row]:
+    def all(self, model: type[R], /, *, lock: bool = False, **where: Key) -> list[R]:
         """In the order of the primary key."""
-        return cast(Sequence[Row], self.execute(_select(model, tuple(where), lock), where).all())
+        return list(map(model.of, self.execute(_select(model.table, tuple(where), lock), where)))
 
-    def among(self, model: type[Row], column: str, values: Collection[Any]) -> list[Row]:
-        table, listed = table_of(model), list(values)
-        return [
-            cast(Row, row)
-            for start in range(0, len(listed), IDS_A_QUERY)
-            for row in self.execute(
-                table.select().where(table.c[column].in_(listed[start : start + IDS_A_QUERY]))
-            )
-        ]
+    def select(self, model: type[R], query: sa.Executable) -> list[R]:
+        return list(map(model.of, self.execute(query)))
 
-    def add(self, model: type[Table], /, **values: Any) -> None:
-        self.execute(_insert(model), values)
+    def among(self, model: type[R], column: str, values: Collection[Key]) -> list[R]:
+        table, listed = model.table, list(values)
+        parts = (listed[at : at + IDS_A_QUERY] for at in range(0, len(listed), IDS_A_QUERY))
+        queries = (table.select().where(table.c[column].in_(part)) for part in parts)
+        return [row for query in queries for row in self.select(model, query)]
 
-    def add_all(self, model: type[Table], rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.execute(_insert(model), rows)
+    def add(self, row: R) -> R:
+        self.execute(_insert(row.table), vars(row))
+        return row
 
-    def add_if_new(self, model: type[Table], /, **values: Any) -> bool:
+    def add_if_new(self, row: Row) -> bool:
         """False if a unique constraint is already met by another row: the first writer wins."""
-        statement = _insert_if_new(model, self.connection.dialect.name)
-        return self.execute(statement, values).first() is not None
+        statement = _insert_if_new(row.table, self.connection.dialect.name, True)
+        return self.execute(statement, vars(row)).first() is not None
 
-    def accumulate(self, model: type[Row], key: Mapping[str, Any], **amounts: float) -> Row:
-        """Adds to the columns of the row with this primary key, making it if need be."""
-        statement = _accumulate(model, self.connection.dialect.name, tuple(amounts))
-        return cast(Row, self.execute(statement, {**key, **amounts}).one())
+    def add_missing(self, rows: Sequence[R]) -> None:
+        if rows:
+            statement = _insert_if_new(rows[0].table, self.connection.dialect.name, False)
+            self.execute(statement, [vars(row) for row in rows])
 
-    def change(self, model: type[Table], where: Mapping[str, Any], /, **values: Any) -> None:
-        conditions = {f"where_{name}": value for name, value in where.items()}
-        self.execute(_update(model, tuple(where)), conditions | values)
+    def accumulate(self, row: R, *amounts: str) -> R:
+        """Adds the row or, if its key is there, its named amounts to that one's. Gives the sums."""
+        statement = _accumulate(row.table, self.connection.dialect.name, amounts)
+        return row.of(self.execute(statement, vars(row)).one())
 
-    def remove(self, model: type[Table], **where: Any) -> None:
-        self.execute(table_of(model).delete().filter_by(**where))
+    def update(self, old: R, new: R) -> R:
+        """Writes only what differs, so that it undoes no other writer's change."""
+        before = vars(old)
+        if changes := {name: value for name, value in vars(new).items() if value != before[name]}:
+            self.execute(_update(old.table), _key_of(old) | changes)
+        return new
+
+    def remove(self, row: Row) -> None:
+        self.execute(row.table.delete().where(*_has_key(row.table)), _key_of(row))
 
 
-def _equal(table: sa.Table, names: tuple[str, ...], prefix: str = "") -> list[Any]:
-    return [table.c[name] == sa.bindparam(prefix + name) for name in names]
+def _key_of(row: Row) -> dict[str, Key]:
+    return {f"key_{column.name}": getattr(row, column.name) for column in row.table.primary_key}
 
 
-def _upsert(model: type[Table], dialect: str) -> postgresql.Insert | sqlite.Insert:
-    return (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table_of(model))
+def _has_key(table: sa.Table) -> list[Any]:
+    return [column == sa.bindparam(f"key_{column.name}") for column in table.primary_key]
+
+
+def _upsert(table: sa.Table, dialect: str) -> postgresql.Insert | sqlite.Insert:
+    return (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
 
 
 @cache
-def _select(model: type[Table], names: tuple[str, ...], lock: bool) -> sa.Executable:
-    table = table_of(model)
-    query = table.select().where(*_equal(table, names)).order_by(*table.primary_key)
+def _select(table: sa.Table, names: tuple[str, ...], lock: bool) -> sa.Executable:
+    equal = (table.c[name] == sa.bindparam(name) for name in names)
+    query = table.select().where(*equal).order_by(*table.primary_key)
     # FOR NO KEY UPDATE lets others add rows that point here. SQLite has one writer anyway.
     return query.with_for_update(key_share=True) if lock else query
 
 
 @cache
-def _insert(model: type[Table]) -> sa.Executable:
-    return table_of(model).insert()
+def _insert(table: sa.Table) -> sa.Executable:
+    return table.insert()
 
 
 @cache
-def _insert_if_new(model: type[Table], dialect: str) -> sa.Executable:
-    return _upsert(model, dialect).on_conflict_do_nothing().returning(*table_of(model).primary_key)
+def _insert_if_new(table: sa.Table, dialect: str, returning: bool) -> sa.Executable:
+    insert = _upsert(table, dialect).on_conflict_do_nothing()
+    return insert.returning(*table.primary_key) if returning else insert
 
 
 @cache
-def _accumulate(model: type[Table], dialect: str, names: tuple[str, ...]) -> sa.Executable:
-    table, insert = table_of(model), _upsert(model, dialect)
+def _accumulate(table: sa.Table, dialect: str, names: tuple[str, ...]) -> sa.Executable:
+    insert = _upsert(table, dialect)
     sums = {name: table.c[name] + insert.excluded[name] for name in names}
-    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=sums).returning(
-        table
-    )
+    upsert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=sums)
+    return upsert.returning(table)
 
 
 @cache
-def _update(model: type[Table], names: tuple[str, ...]) -> sa.Executable:
-    table = table_of(model)
-    return table.update().where(*_equal(table, names, "where_"))
+def _update(table: sa.Table) -> sa.Executable:
+    return table.update().where(*_has_key(table))

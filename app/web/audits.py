@@ -5,10 +5,12 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import EDITIONS
+from app.services.accounts import Caller
 from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
 from app.services.paging import Window
-from app.services.play import rules
+from app.services.play import practice, rules
+from app.services.play.practice import Selection
 from app.services.ranking import leaderboard
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router
@@ -50,7 +52,9 @@ def snapshot_page(
 
 @router.get("/subjects")
 async def subjects_page(request: Request, referee: Admitted) -> Response:
-    return render(request, "subjects.html", subjects=rulings.practice_subjects(referee).items)
+    return render(
+        request, "subjects.html", subjects=practice.listing(referee, Selection(), Window()).items
+    )
 
 
 @router.get("/subjects/{name:path}")
@@ -63,7 +67,6 @@ def subject_page(
 ) -> Response:
     report = rulings.report(referee, name)
     found = rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE))
-    practised = {subject.name for subject in referee.practice.values()}
     return render(
         request,
         "subject.html",
@@ -71,7 +74,7 @@ def subject_page(
         results=report.results,
         rulings=found,
         q=q,
-        playable=report.subject.name in practised,
+        playable=practice.subject_named(referee, name) is not None,
     )
 
 
@@ -83,5 +86,5 @@ def disputes_page(request: Request, referee: Admitted, cursor: str | None = None
 
 @router.get("/disputes/{dispute_id}")
 def dispute_page(request: Request, referee: Admitted, dispute_id: str) -> Response:
-    dispute = disputes.read(referee, dispute_id, admin=False)
+    dispute = disputes.read(referee, dispute_id, Caller())
     return render(request, "dispute.html", dispute=dispute)

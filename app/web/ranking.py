@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import DEFAULT_EDITION
+from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.paging import Window
 from app.services.play import rules
 from app.services.ranking import boards, leaderboard, runs
@@ -43,7 +44,7 @@ def boards_page(request: Request, referee: Admitted, cursor: str | None = None) 
 def board_page(
     request: Request, referee: Admitted, board_id: str, choice: Annotated[Choice, Query()]
 ) -> Response:
-    board = boards.read(referee, board_id)
+    board = boards.read(referee, board_id, MAX_LISTED_SUBJECTS)
     ranking = leaderboard.read(referee, board_id)
     found = tables(ranking.rows, choice)
     shown = found[:TABLES_A_PAGE]

@@ -9,7 +9,7 @@ from alembic.runtime.migration import MigrationContext
 
 from app.store.database import Database, StoreError
 from app.store.schema import is_current, migrate
-from app.store.tables import StoredOracle, Table
+from app.store.tables import METADATA, StoredOracle
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_migrations_build_exactly_the_tables(connect):
     db = connect()
     migrate(db)
     with db.transaction() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.connection), Table.metadata) == []
+        assert compare_metadata(MigrationContext.configure(tx.connection), METADATA) == []
 
 
 def test_migrating_at_once_is_safe(connect):
@@ -51,11 +51,11 @@ def test_a_database_from_a_newer_release_is_refused(connect):
 @pytest.mark.anyio
 async def test_work_that_fails_leaves_nothing_and_harms_no_other(connect):
     def half_done(tx):
-        tx.add(StoredOracle, id="a", description={})
+        tx.add(StoredOracle(id="a", description={}))
         raise ZeroDivisionError
 
     def whole(tx, name):
-        tx.add(StoredOracle, id=name, description={})
+        tx.add(StoredOracle(id=name, description={}))
 
     db = connect()
     migrate(db)

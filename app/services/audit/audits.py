@@ -1,5 +1,6 @@
 """A revealed round, whole: every reply, ruling and receipt, and the snapshots behind them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -11,18 +12,28 @@ from app.game.conversation import Message
 from app.game.editions import EDITIONS
 from app.game.rounds import Outcome
 from app.game.wire import canonical, sha256
+from app.services import accounts
 from app.services.audit import rulings
 from app.services.audit.rulings import Grounds, Played
 from app.services.errors import Forbidden, NotFound, Withheld
 from app.services.play.sessions import RawReply
-from app.services.ranking import runs
-from app.services.ranking.boards import SubjectView
+from app.services.ranking import results, runs
 from app.services.ranking.figures import Usage, usage
-from app.services.records import load_subject, move_of
+from app.services.records import SubjectView, load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Json, Session, Snapshot, StoredOracle, StoredRuling, Turn
-from app.store.transaction import Transaction, columns
+from app.store.tables import (
+    Agent,
+    Dispute,
+    Remedy,
+    Rescore,
+    Session,
+    Snapshot,
+    StoredOracle,
+    StoredRuling,
+    Turn,
+)
+from app.store.transaction import Transaction
 
 AUDIT_FORMAT = 1
 
@@ -40,6 +51,15 @@ class AuditTurn(Grounds, Played, RawReply):
     cost_usd: float | None
     referee_ms: int
     receipt: str | None
+    open_disputes: int
+
+
+class RescoreView(BaseModel):
+    remedy: Remedy
+    turn: int | None = Field(description="The disputed one; null if it was another round's.")
+    score: int | None = Field(description="Of a round that was won at that turn.")
+    reason: str
+    created_at: datetime
 
 
 class Audit(Usage):
@@ -58,7 +78,10 @@ class Audit(Usage):
     limit: int
     counted: int
     outcome: Outcome | None = Field(description="Null only for the admin, during play.")
-    score: int | None
+    score: int | None = Field(description="As played, and as the closing receipt signs it.")
+    corrected_score: int | None = Field(description="After appeals: the one that counts.")
+    excluded: bool = Field(description="Whether an appeal took it out of its run's score.")
+    rescores: list[RescoreView]
     format_errors: int
     format_compliance: float | None
     flags: list[str] = Field(description="Those of its turns.")
@@ -92,10 +115,15 @@ def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool
         audit = _audit(tx, session)
         audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
         if snapshots:
-            used = {e.snapshot for turn in audit.turns for e in turn.excerpts + turn.uncited}
+            used = {
+                e.snapshot
+                for turn in audit.turns
+                for e in turn.excerpts + turn.uncited
+                if e.snapshot
+            }
             audit.snapshots = {
                 stored.sha256: None if stored.withheld_reason else stored.content.decode()
-                for stored in tx.among(Snapshot, "sha256", used - {None})
+                for stored in tx.among(Snapshot, "sha256", used)
             }
         return audit
 
@@ -121,7 +149,7 @@ def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
     """A revealed run as JSONL: the run, then each round's audit. Refuses before the first line."""
     run = runs.read(referee, run_id)
     if run.subjects is None:
-        raise _hidden("run")
+        raise hidden("run")
     dealt = [each.session for subject in run.subjects for each in subject.rounds if each.session]
 
     def lines() -> Iterator[str]:
@@ -143,14 +171,14 @@ def readable_session(tx: Transaction, session_id: str, admin: bool = False) -> S
         raise NotFound("session")
     if not admin:
         if not queries.is_revealed(tx, Session, session.id):
-            raise _hidden("round")
+            raise hidden("round")
         if session.withheld_reason:
             kept = f"Its closing receipt is {session.closing_receipt or 'unknown'}."
             raise _withheld("round", session.withheld_reason, kept)
     return session
 
 
-def _hidden(thing: str) -> Forbidden:
+def hidden(thing: str) -> Forbidden:
     return Forbidden(
         "not_revealed",
         f"This {thing} is still hidden. A practice round is revealed when it ends, a run when all "
@@ -170,52 +198,84 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     bound = tx.all(Turn, session_id=session.id)
     turns = [turn for turn in bound if turn.answered_at]
     grounds = rulings.grounds(tx, _rulings_of(tx, turns))
-    fresh = [grounds[turn.ruling_id] for turn in turns if turn.ruling_id and not turn.reused]
-    used = usage(session, turns, [opinion for each in fresh for opinion in each["opinions"]])
+    used = usage(session, queries.turns_of_session(tx, session.id))
     oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
-    return Audit.model_validate(
-        columns(session)
-        | used.model_dump()
-        | {
-            "subject": SubjectView.of(load_subject(tx, session.subject_key)),
-            "agent": tx.one(Agent, id=session.agent_id).name,
-            "board": session.board_id,
-            "run": session.run_id,
-            "oracle": session.oracle_id,
-            "oracle_models": oracle["models"],
-            "oracle_embedded": oracle.get("embedded", False),
-            "credit": rulings.credit(tx, session),
-            "limit": EDITIONS[session.edition].limit,
-            "format_errors": used.replies - used.valid_replies,
-            "format_compliance": used.valid_replies / used.replies if used.replies else None,
-            "flags": sorted({flag for each in grounds.values() for flag in each["flags"]}),
-            "duration_seconds": (ended - session.created_at).total_seconds() if ended else None,
-            "turns": [_turn(turn, grounds.get(turn.ruling_id or "", {})) for turn in turns],
-            "unanswered": RawReply.of(bound[-1]) if session.pending else None,
-        }
+    disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
+    rescores = _rescores(tx, session)
+    won = (rescore.score for rescore in rescores if rescore.score is not None)
+    return Audit(
+        **dict(used),
+        id=session.id,
+        subject=SubjectView.of(load_subject(tx, session.subject_key)),
+        edition=session.edition,
+        round=session.round,
+        agent=accounts.public_name(tx.one(Agent, id=session.agent_id)),
+        board=session.board_id,
+        run=session.run_id,
+        oracle=session.oracle_id,
+        oracle_models=oracle["models"],
+        oracle_embedded=oracle.get("embedded", False),
+        credit=rulings.credit(tx, session),
+        limit=EDITIONS[session.edition].limit,
+        counted=session.counted,
+        outcome=session.outcome,
+        score=session.score,
+        corrected_score=min(won, default=session.score),
+        excluded=any(rescore.score is None for rescore in rescores),
+        rescores=rescores,
+        format_errors=used.replies - used.valid_replies,
+        format_compliance=used.valid_replies / used.replies if used.replies else None,
+        flags=sorted({flag for each in grounds.values() for flag in each.flags}),
+        created_at=session.created_at,
+        finished_at=ended,
+        duration_seconds=(ended - session.created_at).total_seconds() if ended else None,
+        opening=session.opening,
+        salt=session.salt,
+        commitment=session.commitment,
+        closing_receipt=session.closing_receipt,
+        turns=[
+            _turn(turn, grounds.get(turn.ruling_id or "", Grounds()), disputed[turn.turn])
+            for turn in turns
+        ],
+        unanswered=RawReply.of(bound[-1]) if session.pending else None,
     )
 
 
-def _turn(turn: Turn, grounds: Json) -> AuditTurn:
+def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:
+    if session.board_id:
+        rescores = tx.all(Rescore, board_id=session.board_id)
+    else:
+        rescores = tx.all(Rescore, session_id=session.id)
+    return [
+        RescoreView(
+            remedy=each.remedy,
+            turn=each.turn if each.session_id == session.id else None,
+            score=each.score,
+            reason=each.reason,
+            created_at=each.created_at,
+        )
+        for each in results.bearing_on(rescores, session.id, session.subject_key)
+    ]
+
+
+def _turn(turn: Turn, grounds: Grounds, open_disputes: int) -> AuditTurn:
     assert turn.answered_at
     move = move_of(turn)
-    stored = (
-        "raw_size",
-        "violation",
-        "reply",
-        "counted",
-        "reused",
-        "tokens",
-        "cost_usd",
-        "receipt",
-    )
     return AuditTurn.of(
         turn,
         raw_sha256=sha256(turn.raw),
+        raw_size=turn.raw_size,
         recorded=None if isinstance(move, Violation) else serialise(move),
+        violation=turn.violation,
         violation_detail=move.detail if isinstance(move, Violation) else None,
+        reply=turn.reply,
+        counted=turn.counted,
+        reused=turn.reused,
+        tokens=turn.tokens,
+        cost_usd=turn.cost_usd,
         referee_ms=round((turn.answered_at - turn.bound_at).total_seconds() * 1000),
-        **{name: getattr(turn, name) for name in stored},
+        receipt=turn.receipt,
+        open_disputes=open_disputes,
         **rulings.played(move),
-        **grounds,
+        **dict(grounds),
     )

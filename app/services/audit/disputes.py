@@ -1,26 +1,36 @@
 """Disputes, the rulings that supersede disputed ones, and withholding. The past is never edited."""
 
+from dataclasses import replace
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
 from app.game.contract import Ask
 from app.game.editions import EDITIONS, GUESS_ANSWERS
+from app.services import accounts
 from app.services.accounts import Caller
-from app.services.audit import rulings
+from app.services.audit import rescoring, rulings
 from app.services.audit.audits import readable_session
-from app.services.audit.rulings import Played
+from app.services.audit.rulings import Grounds, Played
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
 from app.services.records import load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Dispute, Session, Snapshot, StoredRuling, StoredSubject, Turn
-from app.store.transaction import Transaction, columns, new_id
-
-Status = Literal["open", "upheld", "rejected"]
+from app.store.tables import (
+    Agent,
+    Dispute,
+    DisputeStatus,
+    Remedy,
+    Rescore,
+    Session,
+    Snapshot,
+    StoredRuling,
+    StoredSubject,
+    Turn,
+)
+from app.store.transaction import Transaction, new_id
 
 
 class NewDispute(Request):
@@ -33,7 +43,15 @@ class NewDecision(Request):
     answer: Line | None = Field(
         default=None, description="The right answer, for later play. Without it, the ruling stands."
     )
-    reason: Reason = Field(description="Shown to everyone.")
+    reason: Reason = Field(description="Shown to everyone, once the round is revealed.")
+    rescore: bool = Field(
+        default=False,
+        description="A guess that should have won ends its round at that turn. Any other wrong "
+        "answer takes its round out of the run's score.",
+    )
+    drop_subject: bool = Field(
+        default=False, description="With `rescore`: drops the subject from the board, for everyone."
+    )
 
 
 class Withholding(Request):
@@ -44,40 +62,47 @@ class DisputeView(Played):
     id: str
     session: str
     turn: int
-    subject: str
+    subject: str | None = Field(description="Null, like `decision`, while the round is hidden.")
     answer: str = Field(description="The one that is disputed.")
     agent: str | None = Field(description="Who raised it; null for a reader.")
     reason: str
-    status: Status
+    status: DisputeStatus
     decision: str | None
     new_answer: str | None
+    remedy: Remedy | None = Field(description="What the decision did to the score.")
+    grounds: Grounds | None = Field(description="The ruling's evidence, for the operator.")
     created_at: datetime
     decided_at: datetime | None
 
 
 def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
+    """The same dispute sent again, while it is open, is the same dispute."""
+    agent_id = caller.known_agent.id if caller.known_agent else None
     with referee.writing() as tx:
-        session = readable_session(tx, new.session, caller.is_admin)
-        turn = tx.find(Turn, session_id=session.id, turn=new.turn)
+        session = _disputable(tx, new.session, caller)
+        turn = tx.find(Turn, session_id=session.id, turn=new.turn, lock=True)
         if turn is None or turn.ruling_id is None:
             raise Invalid("turn: only a turn that was given an answer can be disputed")
         if session.salt is None:
             raise Invalid("This round was imported: its rulings are not this referee's to correct.")
-        dispute_id = new_id("dis")
-        tx.add(
-            Dispute,
-            id=dispute_id,
+        for same in tx.all(Dispute, session_id=session.id, turn=turn.turn, status="open"):
+            if (same.agent_id, same.reason) == (agent_id, new.reason):
+                return _view(tx, same, caller.is_admin)
+        disputed = Dispute(
+            id=new_id("dis"),
             ruling_id=turn.ruling_id,
             session_id=session.id,
             turn=turn.turn,
-            agent_id=caller.known_agent.id if caller.known_agent else None,
+            agent_id=agent_id,
             reason=new.reason,
             created_at=referee.clock(),
         )
-        return _view(tx, _named(tx, dispute_id))
+        return _view(tx, tx.add(disputed), caller.is_admin)
 
 
 def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
+    if new.drop_subject and not new.rescore:
+        raise Invalid("drop_subject: it changes scores, so send rescore too")
     with referee.writing() as tx:
         disputed, now = _named(tx, dispute_id, lock=True), referee.clock()
         if disputed.decided_at:
@@ -86,49 +111,60 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
             )
         if new.answer:
             _supersede(tx, disputed, new.answer, new.reason, now)
-        tx.change(
-            Dispute,
-            {"id": disputed.id},
-            status="upheld" if new.answer else "rejected",
+        decided = replace(
+            disputed,
+            status="upheld" if new.answer or new.drop_subject else "rejected",
             decision=new.reason,
             new_answer=new.answer,
             decided_at=now,
         )
-        return _view(tx, _named(tx, dispute_id))
+        tx.update(disputed, decided)
+        if new.rescore:
+            rescoring.rescore(tx, decided, new.drop_subject, now)
+        return _view(tx, decided, admin=True)
 
 
-def read(referee: Referee, dispute_id: str, admin: bool) -> DisputeView:
+def read(referee: Referee, dispute_id: str, caller: Caller) -> DisputeView:
     """Whoever raised a dispute can follow it by its id."""
     with referee.reading() as tx:
         disputed = _named(tx, dispute_id)
-        readable_session(tx, disputed.session_id, admin)
-        return _view(tx, disputed)
+        _disputable(tx, disputed.session_id, caller)
+        return _view(tx, disputed, caller.is_admin)
 
 
 def listing(
-    referee: Referee, status: Status | None, admin: bool, window: Window
+    referee: Referee, status: DisputeStatus | None, admin: bool, window: Window
 ) -> Page[DisputeView]:
     """Open disputes are strangers' unread text, so only the admin sees them listed."""
+    where = queries.matching(Dispute, status=status)
+    if not admin:
+        where.append(queries.public_disputes())
     with referee.reading() as tx:
-        where = queries.matching(Dispute, status=status)
-        if not admin:
-            where.append(queries.public_disputes())
-        return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed), *where)
+        return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed, admin), *where)
 
 
 def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withholding:
     with referee.writing() as tx:
         session = readable_session(tx, session_id, admin=True)
-        tx.change(Session, {"id": session.id}, withheld_reason=new.reason)
-        return new
+        tx.update(session, replace(session, withheld_reason=new.reason))
+    return new
 
 
 def withhold_snapshot(referee: Referee, digest: str, new: Withholding) -> Withholding:
     with referee.writing() as tx:
-        if not queries.snapshot_states(tx, [digest]):
+        snapshot = tx.find(Snapshot, sha256=digest)
+        if snapshot is None:
             raise NotFound("snapshot")
-        tx.change(Snapshot, {"sha256": digest}, withheld_reason=new.reason)
-        return new
+        tx.update(snapshot, replace(snapshot, withheld_reason=new.reason))
+    return new
+
+
+def _disputable(tx: Transaction, session_id: str, caller: Caller) -> Session:
+    """A round that the caller may read, or else the caller's own."""
+    own = caller.known_agent and tx.find(Session, id=session_id, agent_id=caller.known_agent.id)
+    if own and not own.withheld_reason:
+        return own
+    return readable_session(tx, session_id, caller.is_admin)
 
 
 def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now: datetime) -> None:
@@ -144,10 +180,8 @@ def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now
     tx.one(StoredSubject, key=old.subject_key, lock=True)
     for earlier in tx.all(StoredRuling, key=old.key, lock=True):
         successor = None if earlier.answer == answer else correction_id
-        tx.change(StoredRuling, {"id": earlier.id}, live_key=None, superseded_by=successor)
-    basis = "none" if answer == "UNKNOWN" else "knowledge"
-    tx.add(
-        StoredRuling,
+        tx.update(earlier, replace(earlier, live_key=None, superseded_by=successor))
+    correction = StoredRuling(
         id=correction_id,
         key=old.key,
         live_key=old.key,
@@ -155,11 +189,12 @@ def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now
         oracle_id=old.oracle_id,
         search_text=old.search_text,
         answer=answer,
-        basis=basis if asked else None,
+        basis=("none" if answer == "UNKNOWN" else "knowledge") if asked else None,
         rationale=f"The operator's correction: {reason}",
         flags=["correction"],
         created_at=now,
     )
+    tx.add(correction)
 
 
 def _named(tx: Transaction, dispute_id: str, lock: bool = False) -> Dispute:
@@ -173,16 +208,28 @@ def _turn(tx: Transaction, disputed: Dispute) -> Turn:
     return tx.one(Turn, session_id=disputed.session_id, turn=disputed.turn)
 
 
-def _view(tx: Transaction, disputed: Dispute) -> DisputeView:
-    turn = _turn(tx, disputed)
-    subject_key = tx.one(Session, id=disputed.session_id).subject_key
-    return DisputeView.model_validate(
-        columns(disputed)
-        | rulings.played(move_of(turn))
-        | {
-            "session": disputed.session_id,
-            "subject": load_subject(tx, subject_key).name,
-            "answer": turn.reply,
-            "agent": tx.one(Agent, id=disputed.agent_id).name if disputed.agent_id else None,
-        }
+def _view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
+    turn, session = _turn(tx, disputed), tx.one(Session, id=disputed.session_id)
+    assert turn.reply
+    # The operator's words, and a corrected answer, would tell a player of a hidden subject.
+    shown = admin or queries.is_revealed(tx, Session, session.id)
+    raiser = tx.one(Agent, id=disputed.agent_id) if disputed.agent_id else None
+    rescore = tx.find(Rescore, dispute_id=disputed.id)
+    ruling = tx.one(StoredRuling, id=disputed.ruling_id) if admin else None
+    return DisputeView(
+        **dict(Played.model_validate(rulings.played(move_of(turn)))),
+        id=disputed.id,
+        session=session.id,
+        turn=turn.turn,
+        subject=load_subject(tx, session.subject_key).name if shown else None,
+        answer=turn.reply,
+        agent=accounts.public_name(raiser) if raiser else None,
+        reason=disputed.reason,
+        status=disputed.status,
+        decision=disputed.decision if shown else None,
+        new_answer=disputed.new_answer if shown else None,
+        remedy=rescore.remedy if rescore else None,
+        grounds=rulings.grounds(tx, [ruling])[ruling.id] if ruling else None,
+        created_at=disputed.created_at,
+        decided_at=disputed.decided_at,
     )

@@ -11,12 +11,12 @@ from app.game.contract import Ask, Guess, Move
 from app.services.errors import NotFound
 from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
-from app.services.ranking.boards import SubjectView
-from app.services.records import load_subject, move_of, ruling_flags
+from app.services.play import practice
+from app.services.records import SubjectView, load_subject, move_of, ruling_flags
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Dispute, Json, Run, Session, StoredRuling
-from app.store.transaction import Transaction, columns
+from app.store.tables import Json, Run, Session, StoredRuling
+from app.store.transaction import Transaction
 from subjects.catalog import name_key
 
 MAX_SEARCH_WORDS = 10
@@ -113,41 +113,38 @@ def credit(tx: Transaction, session: Session) -> str | None:
     return tx.one(Run, id=session.run_id).credit if session.run_id else None
 
 
-def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Json]:
-    """The fields of `Grounds` for each ruling, by id, in a fixed number of queries."""
+def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Grounds]:
+    """For each ruling, by id, in a fixed number of queries."""
     used = {e["snapshot"] for ruling in rulings for e in ruling.excerpts + ruling.uncited}
     withheld = {digest for digest, why in queries.snapshot_states(tx, used - {None}).items() if why}
-    corrections = tx.among(StoredRuling, "id", {r.superseded_by for r in rulings} - {None})
-    corrected = {correction.id: correction.answer for correction in corrections}
+    successors = {ruling.superseded_by for ruling in rulings if ruling.superseded_by}
+    corrected = {each.id: each.answer for each in tx.among(StoredRuling, "id", successors)}
     decisions = defaultdict(list)
-    for dispute in tx.among(Dispute, "ruling_id", [ruling.id for ruling in rulings]):
-        if dispute.decided_at:
-            decisions[dispute.ruling_id].append(columns(dispute))
+    for dispute in queries.public_decisions(tx, [ruling.id for ruling in rulings]):
+        decisions[dispute.ruling_id].append(Decision.model_validate(dispute, from_attributes=True))
 
-    def shown(excerpt: Json) -> Json:
+    def shown(excerpt: Json) -> Excerpt:
         text = None if excerpt["snapshot"] in withheld else excerpt["text"]
-        return excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
+        return Excerpt.model_validate(
+            excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
+        )
 
     return {
-        ruling.id: {
-            "ruling": ruling.id,
-            "oracle": ruling.oracle_id,
-            "basis": ruling.basis,
-            "rationale": ruling.rationale,
-            "excerpts": [shown(excerpt) for excerpt in ruling.excerpts],
-            "uncited": [shown(excerpt) for excerpt in ruling.uncited],
-            "opinions": ruling.opinions,
-            "unreachable": ruling.unreachable,
-            "flags": ruling_flags(ruling),
-            "superseded_answer": corrected.get(ruling.superseded_by or ""),
-            "decisions": sorted(decisions[ruling.id], key=lambda each: each["decided_at"]),
-        }
+        ruling.id: Grounds(
+            ruling=ruling.id,
+            oracle=ruling.oracle_id,
+            basis=ruling.basis,
+            rationale=ruling.rationale,
+            excerpts=[shown(excerpt) for excerpt in ruling.excerpts],
+            uncited=[shown(excerpt) for excerpt in ruling.uncited],
+            opinions=[OpinionView(**opinion) for opinion in ruling.opinions],
+            unreachable=ruling.unreachable,
+            flags=ruling_flags(ruling),
+            superseded_answer=corrected.get(ruling.superseded_by or ""),
+            decisions=decisions[ruling.id],
+        )
         for ruling in rulings
     }
-
-
-def practice_subjects(referee: Referee) -> Page[SubjectView]:
-    return Page(items=[SubjectView.of(subject) for subject in referee.practice.values()])
 
 
 def report(referee: Referee, name: str) -> SubjectReport:
@@ -155,12 +152,12 @@ def report(referee: Referee, name: str) -> SubjectReport:
     with referee.reading() as tx:
         found = queries.public_results(tx, name_key(name), MAX_PAGE_SIZE)
         subject = load_subject(tx, found[0].subject_key) if found else None
-        subject = subject or referee.practice.get(name_key(name))
+        subject = subject or practice.subject_named(referee, name)
         if subject is None:
             raise NotFound("subject", "No revealed round was played on it.")
         results = [
             AgentResult(
-                agent=row.name,
+                agent=row.agent,
                 board=row.board_id,
                 edition=row.edition,
                 rounds=row.rounds,
@@ -185,6 +182,6 @@ def search(referee: Referee, subject: str, words: str, window: Window) -> Page[R
             turn = queries.first_public_turn(tx, ruling.id)
             place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
             place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
-            return RulingView.model_validate(known[ruling.id] | played(move_of(turn)) | place)
+            return RulingView.model_validate(dict(known[ruling.id]) | played(move_of(turn)) | place)
 
         return Page(items=[view(ruling) for ruling in page.items], next=page.next)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,13 +18,13 @@ from app.services.errors import Unavailable
 from app.services.limits import Capacity
 from app.services.play.budget import Budget
 from app.store.database import Database
-from app.store.tables import Board, Session, StoredRuling
+from app.store.tables import Session, StoredRuling
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
 
 DEGRADED_REUSE = timedelta(hours=1)  # for a ruling made while a source was unreachable
 SPELLING_REFUSED = Ruling(
-    "UNKNOWN", "A sealed board doesn't answer questions about spelling.", basis="none"
+    "UNKNOWN", "Questions about spelling aren't answered in this round.", basis="none"
 )
 
 log = logging.getLogger("q20")
@@ -46,9 +46,9 @@ def place(session: Session, turn: int) -> str:
 
 
 def normalise(action: Action) -> list[str]:
-    """Drops only what can't change the meaning: case, spaces and the last question mark."""
-    texts = [" ".join(text.lower().split()) for text in vars(action).values()]
-    return [texts[0].removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
+    """Drops only what can't change the ruling. Case can tell one name from another: ra, Ra."""
+    texts = [" ".join(text.split()) for text in vars(action).values()]
+    return [texts[0].lower().removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
 
 
 def live_ruling(tx: Transaction, key: str, now: datetime) -> StoredRuling | None:
@@ -85,6 +85,8 @@ class Adjudicator:
     def pending_turn(self, session: Session, turn: int, action: Action) -> PendingTurn:
         answers = EDITIONS[session.edition].answers
         scope = [session.board_id, session.subject_key, self.oracle_id, answers]
+        if not session.spelling and not session.board_id:
+            scope.append("no spelling")
         return PendingTurn(session, turn, action, sha256(canonical([*scope, normalise(action)])))
 
     async def rule(self, pending: PendingTurn) -> StoredRuling:
@@ -104,12 +106,12 @@ class Adjudicator:
 
     async def _rule(self, pending: PendingTurn) -> StoredRuling:
         async with self._slots:
-            stored, subject, sealed = await self._db.read(self._prepare, pending)
+            stored, subject = await self._db.read(self._prepare, pending)
             if stored:
                 return stored
             action = pending.action
             spelling = isinstance(action, Ask) and is_spelling_question(action.question)
-            if spelling and sealed:
+            if spelling and not pending.session.spelling:
                 return await self._db.write(self._store, pending, SPELLING_REFUSED, spelling, None)
 
             hold = await self.budget.hold(practice=pending.session.run_id is None)
@@ -125,12 +127,10 @@ class Adjudicator:
 
     def _prepare(
         self, tx: Transaction, pending: PendingTurn
-    ) -> tuple[StoredRuling | None, Subject, bool]:
+    ) -> tuple[StoredRuling | None, Subject]:
         # Another task or replica may have ruled while this one waited.
         stored = live_ruling(tx, pending.key, self._clock())
-        board_id = pending.session.board_id
-        sealed = board_id is not None and tx.one(Board, id=board_id).sealed
-        return stored, records.load_subject(tx, pending.session.subject_key), sealed
+        return stored, records.load_subject(tx, pending.session.subject_key)
 
     async def _consult(self, subject: Subject, pending: PendingTurn) -> Ruling:
         action = pending.action
@@ -156,22 +156,21 @@ class Adjudicator:
         self, tx: Transaction, pending: PendingTurn, ruling: Ruling, spelling: bool
     ) -> StoredRuling:
         """Returns the ruling that stands, which is another process's if that one wrote first."""
-        now, ruling_id = self._clock(), new_id("rul")
+        now = self._clock()
         if first := tx.find(StoredRuling, live_key=pending.key):
             if not _lapsed(first, now):
                 return first
-            tx.change(StoredRuling, {"id": first.id}, live_key=None)
+            tx.update(first, replace(first, live_key=None))
         records.save_snapshots(tx, (p.document for p in ruling.excerpts + ruling.uncited))
         flags = {"fallback": ruling.fallback, "spelling": spelling, "degraded": ruling.unreachable}
-        won = tx.add_if_new(
-            StoredRuling,
-            id=ruling_id,
+        made = StoredRuling(
+            id=new_id("rul"),
             key=pending.key,
             live_key=None if ruling.fallback else pending.key,
             subject_key=pending.session.subject_key,
             oracle_id=self.oracle_id,
             asked_in=place(pending.session, pending.turn),
-            search_text=records.storable(" ".join(normalise(pending.action))),
+            search_text=records.storable(" ".join(normalise(pending.action)).lower()),
             answer=ruling.answer,
             basis=ruling.basis,
             rationale=records.storable(ruling.rationale),
@@ -183,9 +182,7 @@ class Adjudicator:
             created_at=now,
             lapses_at=self._lapses_at(pending, ruling, now),
         )
-        if won:
-            return tx.one(StoredRuling, id=ruling_id)
-        return tx.one(StoredRuling, live_key=pending.key)
+        return made if tx.add_if_new(made) else tx.one(StoredRuling, live_key=pending.key)
 
     def _lapses_at(self, pending: PendingTurn, ruling: Ruling, now: datetime) -> datetime | None:
         if ruling.unreachable:

@@ -6,7 +6,7 @@ cost. Holds are rows, so replicas share them and a crash doesn't forget them.
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 
 from app.clock import Clock
@@ -64,7 +64,7 @@ class Budget:
         if in_flight is not None and in_flight + usd > room:
             return None
         hold_id = new_id("hold")
-        tx.add(Hold, id=hold_id, day=today.day, usd=usd, lapses_at=now + HOLD_LIFE)
+        tx.add(Hold(id=hold_id, day=today.day, usd=usd, lapses_at=now + HOLD_LIFE))
         return hold_id
 
     def settle(
@@ -74,23 +74,21 @@ class Budget:
         today = _lock_day(tx, self.clock().date())
         if opinions:
             cost = sum(opinion.cost_usd or 0 for opinion in opinions)
-            tx.change(
-                BudgetDay,
-                {"day": today.day},
-                spent_usd=today.spent_usd + cost,
-                dearest_usd=max(cost, today.dearest_usd or 0),
-            )
+            dearest = max(cost, today.dearest_usd or 0)
+            tx.update(today, replace(today, spent_usd=today.spent_usd + cost, dearest_usd=dearest))
             for opinion in opinions:
-                tx.accumulate(
-                    Spending,
-                    {"day": today.day, "role": opinion.role, "agent_id": agent_id},
+                spent = Spending(
+                    day=today.day,
+                    role=opinion.role,
+                    agent_id=agent_id,
                     calls=1,
                     tokens=opinion.prompt_tokens + opinion.completion_tokens,
                     cost_usd=opinion.cost_usd or 0,
                 )
-        if hold_id:
-            tx.remove(Hold, id=hold_id)
+                tx.accumulate(spent, "calls", "tokens", "cost_usd")
+        if hold_id and (hold := tx.find(Hold, id=hold_id)):
+            tx.remove(hold)
 
 
 def _lock_day(tx: Transaction, day: date) -> BudgetDay:
-    return tx.accumulate(BudgetDay, {"day": day}, spent_usd=0)
+    return tx.accumulate(BudgetDay(day=day), "spent_usd")

@@ -1,4 +1,4 @@
-"""Opening, reading and resigning sessions. Of the subject, they show only the category."""
+"""Making, reading and resigning sessions. Of the subject, they show only the category."""
 
 import base64
 import secrets
@@ -9,30 +9,18 @@ from pydantic import BaseModel, Field
 
 from app.game import receipts
 from app.game.conversation import Message, conversation, opening
-from app.game.editions import DEFAULT_EDITION, EDITIONS, Edition
+from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
-from app.services.errors import Invalid, NotFound, RateLimited
-from app.services.fields import Line, Request
-from app.services.limits import IDLE_EXPIRY, MAX_OPEN_PRACTICE
+from app.services.errors import Invalid, NotFound
+from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Page, Window, paged
-from app.services.ranking import endings
+from app.services.ranking import endings, results
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Session, Turn
-from app.store.transaction import Transaction, columns, new_id
-from subjects.catalog import name_key
+from app.store.tables import Agent, Run, Session, Turn
+from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
-
-
-class NewSession(Request):
-    edition: Line = Field(default=DEFAULT_EDITION, examples=list(EDITIONS))
-    subject: Line | None = Field(
-        default=None,
-        description="A practice subject's name; else a random one.",
-        examples=["Mario"],
-    )
-    round: int = Field(default=1, ge=1, le=1_000_000, description="Picks the variation token.")
 
 
 class RawReply(BaseModel):
@@ -60,7 +48,11 @@ class SessionView(BaseModel):
     counted: int
     remaining: int
     outcome: Outcome | None
-    score: int | None
+    score: int | None = Field(
+        description="With `outcome`, as corrected if an appeal won the round."
+    )
+    score_as_played: int | None
+    spelling: bool = Field(description="False if questions about spelling get UNKNOWN.")
     commitment: str
     closing_receipt: str | None
     expires_at: datetime
@@ -70,56 +62,41 @@ class SessionView(BaseModel):
     cost_usd: float | None = Field(description="The sum of what the agent reported with its turns.")
 
 
-def open_practice(referee: Referee, agent: Agent, new: NewSession) -> SessionView:
-    with referee.writing() as tx:
-        now, edition = referee.clock(), edition_named(new.edition)
-        if new.subject is None:
-            subject = secrets.choice(list(referee.practice.values()))
-        elif (named := referee.practice.get(name_key(new.subject))) is not None:
-            subject = named
-        else:
-            raise NotFound("subject", "GET /v1/subjects lists those that can be practised.")
-        if referee.limiter.enabled:
-            tx.one(Agent, id=agent.id, lock=True)
-            expiries = queries.open_practice(tx, agent.id, now)
-            if len(expiries) >= MAX_OPEN_PRACTICE:
-                raise RateLimited(
-                    "too_many_sessions",
-                    f"An agent may have {MAX_OPEN_PRACTICE} practice sessions open. Resign one.",
-                    (min(expiries) - now).total_seconds(),
-                )
-        session = create(
-            tx,
-            subject,
-            edition,
-            new.round,
-            now,
-            subject_key=subject.key,
-            agent_id=agent.id,
-            oracle_id=referee.oracle_id,
-            expires_at=now + IDLE_EXPIRY,
-        )
-        return view(tx, session)
-
-
 def create(
-    tx: Transaction, subject: Subject, edition: Edition, number: int, now: datetime, **place: Any
+    tx: Transaction,
+    subject: Subject,
+    edition: Edition,
+    number: int,
+    *,
+    agent_id: str,
+    oracle_id: str,
+    spelling: bool,
+    now: datetime,
+    expires_at: datetime,
+    run: Run | None = None,
+    index: int | None = None,
 ) -> Session:
-    session_id, salt = new_id("ses"), secrets.token_hex(16)
+    salt = secrets.token_hex(16)
     commitment = receipts.commitment(salt, subject.name)
-    tx.add(
-        Session,
-        id=session_id,
+    session = Session(
+        id=new_id("ses"),
+        agent_id=agent_id,
+        subject_key=subject.key,
+        oracle_id=oracle_id,
+        board_id=run.board_id if run else None,
+        run_id=run.id if run else None,
+        run_index=index,
         edition=edition.id,
         round=number,
+        spelling=spelling,
         opening=opening(edition, subject.category, number),
         salt=salt,
         commitment=commitment,
         last_receipt=commitment,
         created_at=now,
-        **place,
+        expires_at=expires_at,
     )
-    return tx.one(Session, id=session_id)
+    return tx.add(session)
 
 
 def read(referee: Referee, agent: Agent, session_id: str) -> SessionView:
@@ -138,7 +115,7 @@ def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
     with referee.writing() as tx:
         session = own_session(tx, agent, session_id, lock=True)
         if not session.outcome:
-            session = endings.end_session(tx, session.id, "resigned", referee.clock())
+            session = endings.end_session(tx, session, "resigned", referee.clock())
         return view(tx, session)
 
 
@@ -166,15 +143,26 @@ def view(tx: Transaction, session: Session) -> SessionView:
     turns = tx.all(Turn, session_id=session.id)
     played = ((move_of(turn), turn.reply) for turn in turns if turn.answered_at)
     costs = [turn.cost_usd for turn in turns if turn.cost_usd is not None]
-    return SessionView.model_validate(
-        columns(session)
-        | {
-            "status": "finished" if session.outcome else "active",
-            "messages": conversation(session.opening, played),
-            "pending": RawReply.of(turns[-1]) if session.pending and not session.outcome else None,
-            "remaining": EDITIONS[session.edition].limit - session.counted,
-            "run": session.run_id,
-            "index": session.run_index,
-            "cost_usd": sum(costs) if costs else None,
-        }
+    won = results.win_on_appeal(tx, session) if session.outcome else None
+    assert session.commitment  # only imported rounds have none, and no agent owns those
+    return SessionView(
+        id=session.id,
+        edition=session.edition,
+        status="finished" if session.outcome else "active",
+        messages=conversation(session.opening, played),
+        next_turn=session.next_turn,
+        pending=RawReply.of(turns[-1]) if session.pending and not session.outcome else None,
+        counted=session.counted,
+        remaining=EDITIONS[session.edition].limit - session.counted,
+        outcome="success" if won else session.outcome,
+        score=won.score if won else session.score,
+        score_as_played=session.score,
+        spelling=session.spelling,
+        commitment=session.commitment,
+        closing_receipt=session.closing_receipt,
+        expires_at=session.expires_at,
+        created_at=session.created_at,
+        run=session.run_id,
+        index=session.run_index,
+        cost_usd=sum(costs) if costs else None,
     )

@@ -1,14 +1,14 @@
 """The operator's view of what the referee's models cost."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
 from datetime import timedelta
-from typing import Any
 
 from pydantic import BaseModel, Field
 
 from app.services.referee import Referee
 from app.store import queries
+from app.store.tables import Spending
 
 
 class Spent(BaseModel):
@@ -26,24 +26,23 @@ class SpendingReport(BaseModel):
 
 
 def report(referee: Referee, days: int) -> SpendingReport:
+    today = referee.clock().date()
     with referee.reading() as tx:
-        today = referee.clock().date()
         rows = queries.spending_since(tx, today - timedelta(days=days - 1))
+    by_day = _totals((row.day.isoformat(), row) for row, _ in rows)
+    return SpendingReport(
+        budget_usd=referee.adjudicator.budget.daily_usd,
+        today=by_day.get(today.isoformat(), Spent()),
+        by_day=by_day,
+        by_role=_totals((row.role, row) for row, _ in rows),
+        by_agent=_totals((agent, row) for row, agent in rows),
+    )
 
-        def totals(group: Callable[[Any], str]) -> dict[str, Spent]:
-            sums: dict[str, Spent] = defaultdict(Spent)
-            for row in rows:
-                spent = sums[group(row)]
-                spent.calls += row.calls
-                spent.tokens += row.tokens
-                spent.cost_usd += row.cost_usd
-            return dict(sorted(sums.items()))
 
-        by_day = totals(lambda row: row.day.isoformat())
-        return SpendingReport(
-            budget_usd=referee.adjudicator.budget.daily_usd,
-            today=by_day.get(today.isoformat(), Spent()),
-            by_day=by_day,
-            by_role=totals(lambda row: row.role),
-            by_agent=totals(lambda row: row.name),
-        )
+def _totals(rows: Iterable[tuple[str, Spending]]) -> dict[str, Spent]:
+    sums: dict[str, Spent] = defaultdict(Spent)
+    for group, row in rows:
+        sums[group].calls += row.calls
+        sums[group].tokens += row.tokens
+        sums[group].cost_usd += row.cost_usd
+    return dict(sorted(sums.items()))

@@ -1,8 +1,8 @@
 """A turn: bind the action, adjudicate it outside any transaction, commit the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -11,14 +11,14 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services.errors import Conflict, Invalid, Unavailable
+from app.services.errors import Conflict, Invalid
 from app.services.play.adjudication import PendingTurn, live_ruling, place
 from app.services.play.sessions import expiry, own_session
-from app.services.ranking import endings
+from app.services.ranking import endings, oracles
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Session, StoredRuling, Turn
+from app.store.tables import Agent, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
 
 
@@ -68,21 +68,20 @@ def _bind(
 
     earlier = _sent_before(tx, session, number, sent)
     if earlier and earlier.answered_at:
-        return _stored_view(session, earlier)
-    _check_playable(referee, session, number, now)
+        return _view(session, earlier)
+    _check_playable(tx, referee, session, number, now)
 
     move = move_of(earlier) if earlier else parse(sent.body, sent.finish_reason)
-    raw = sent.body[:MAX_REPLY_BYTES]
-    row = {
-        "session_id": session.id,
-        "turn": number,
-        "raw": raw,
-        "raw_size": len(sent.body),
-        "finish_reason": sent.finish_reason,
-        "tokens": sent.tokens,
-        "cost_usd": sent.cost_usd,
-        "bound_at": now,
-    }
+    turn = earlier or Turn(
+        session_id=session.id,
+        turn=number,
+        raw=sent.body[:MAX_REPLY_BYTES],
+        raw_size=len(sent.body),
+        finish_reason=sent.finish_reason,
+        tokens=sent.tokens,
+        cost_usd=sent.cost_usd,
+        bound_at=now,
+    )
     ruling = None
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
@@ -90,10 +89,10 @@ def _bind(
         ruling = live_ruling(tx, pending.key, now)
         if ruling is None:
             if not earlier:
-                tx.add(Turn, **row)
-            tx.change(Session, {"id": session.id}, pending=True, expires_at=expiry(session, now))
+                tx.add(turn)
+            tx.update(session, replace(session, pending=True, expires_at=expiry(session, now)))
             return pending
-    return _commit(tx, session, raw, move, ruling, now, new_row=None if earlier else row)
+    return _commit(tx, session, turn, move, ruling, now)
 
 
 def _sent_before(tx: Transaction, session: Session, number: int, sent: Submission) -> Turn | None:
@@ -114,18 +113,17 @@ def _sent_before(tx: Transaction, session: Session, number: int, sent: Submissio
     )
 
 
-def _check_playable(referee: Referee, session: Session, number: int, now: datetime) -> None:
-    if session.outcome or session.expires_at <= now:
+def _check_playable(
+    tx: Transaction, referee: Referee, session: Session, number: int, now: datetime
+) -> None:
+    if session.outcome:
+        raise _finished()
+    if session.run_id and session.oracle_id != referee.oracle_id:
+        oracles.require_adopted(tx, tx.one(Run, id=session.run_id), referee.oracle_id)
+    if session.expires_at <= now:
         raise _finished()
     if number > session.next_turn:
         raise Conflict("turn_out_of_order", f"The next turn is {session.next_turn}.")
-    if session.run_id and session.oracle_id != referee.oracle_id:
-        raise Unavailable(
-            "oracle_changed",
-            f"This run began under oracle {session.oracle_id}, and the referee now has another. "
-            "It can go on once the operator restores that oracle; or the operator can void it.",
-            600,
-        )
 
 
 async def _adjudicate(referee: Referee, pending: PendingTurn) -> TurnView:
@@ -141,63 +139,61 @@ def _commit_if_first(
     session = tx.one(Session, id=pending.session.id, lock=True)
     turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
     if turn.answered_at:
-        return _stored_view(session, turn)
+        return _view(session, turn)
     if session.outcome:
         raise _finished()
-    return _commit(tx, session, turn.raw, pending.action, ruling, now)
+    return _commit(tx, session, turn, pending.action, ruling, now)
 
 
 def _commit(
     tx: Transaction,
     session: Session,
-    raw: bytes,
+    turn: Turn,
     move: Move,
     ruling: StoredRuling | None,
     now: datetime,
-    new_row: dict[str, Any] | None = None,
 ) -> TurnView:
     assert session.salt and session.last_receipt  # only imported rounds have none
-    number = session.next_turn
     answer = ruling.answer if ruling else None
     state, reply = rounds.advance(EDITIONS[session.edition], _state(session), move, answer)
     violation = move.kind if isinstance(move, Violation) else None
     receipt = receipts.turn_receipt(
         session.salt,
         session.last_receipt,
-        turn=number,
-        raw_sha256=sha256(raw),
+        turn=turn.turn,
+        raw_sha256=sha256(turn.raw),
         reply=reply,
         violation=violation,
         basis=ruling.basis if ruling else None,
         excerpts=ruling.excerpts if ruling else (),
     )
-    result = {
-        "answered_at": now,
-        "violation": violation,
-        "reply": reply,
-        "counted": state.counted,
-        "ruling_id": ruling.id if ruling else None,
-        "reused": ruling is not None and ruling.asked_in != place(session, number),
-        "receipt": receipt,
-    }
-    if new_row:
-        tx.add(Turn, **new_row, **result)
+    answered = replace(
+        turn,
+        answered_at=now,
+        violation=violation,
+        reply=reply,
+        counted=state.counted,
+        ruling_id=ruling.id if ruling else None,
+        reused=ruling is not None and ruling.asked_in != place(session, turn.turn),
+        receipt=receipt,
+    )
+    if session.pending:
+        tx.update(turn, answered)
     else:
-        tx.change(Turn, {"session_id": session.id, "turn": number}, **result)
-    tx.change(
-        Session,
-        {"id": session.id},
-        next_turn=number + 1,
+        tx.add(answered)
+    advanced = replace(
+        session,
+        next_turn=turn.turn + 1,
         pending=False,
         counted=state.counted,
         streak=state.streak,
         last_receipt=receipt,
         expires_at=expiry(session, now),
     )
-    view = _view(session, number, reply, state.counted, receipt)
+    session = tx.update(session, advanced)
     if state.outcome:
-        return _with_ending(view, endings.end_session(tx, session.id, state.outcome, now))
-    return view
+        session = endings.end_session(tx, session, state.outcome, now)
+    return _view(session, answered)
 
 
 def _state(session: Session) -> rounds.State:
@@ -208,28 +204,18 @@ def _finished() -> Conflict:
     return Conflict("session_finished", "This session is over. Open another.")
 
 
-def _stored_view(session: Session, turn: Turn) -> TurnView:
+def _view(session: Session, turn: Turn) -> TurnView:
     """The turn as it was first answered, whatever has happened since."""
     assert turn.counted is not None and turn.receipt
-    view = _view(session, turn.turn, turn.reply, turn.counted, turn.receipt)
-    ended_it = turn.turn == session.next_turn - 1 and session.outcome not in (
-        None,
-        *rounds.FORFEITS,
+    view = TurnView(
+        turn=turn.turn,
+        reply=turn.reply,
+        message=user_message(turn.reply),
+        counted=turn.counted,
+        remaining=EDITIONS[session.edition].limit - turn.counted,
+        receipt=turn.receipt,
     )
-    return _with_ending(view, session) if ended_it else view
-
-
-def _view(session: Session, turn: int, reply: str | None, counted: int, receipt: str) -> TurnView:
-    return TurnView(
-        turn=turn,
-        reply=reply,
-        message=user_message(reply),
-        counted=counted,
-        remaining=EDITIONS[session.edition].limit - counted,
-        receipt=receipt,
-    )
-
-
-def _with_ending(view: TurnView, session: Session) -> TurnView:
-    ending = {name: getattr(session, name) for name in ("outcome", "score", "closing_receipt")}
-    return view.model_copy(update={"status": "finished", **ending})
+    if turn.turn == session.next_turn - 1 and session.outcome not in (None, *rounds.FORFEITS):
+        view.status, view.outcome = "finished", session.outcome
+        view.score, view.closing_receipt = session.score, session.closing_receipt
+    return view

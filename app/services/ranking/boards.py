@@ -1,54 +1,68 @@
-"""Boards: an edition and a frozen list of subjects, open to all or sealed."""
+"""Boards: an edition and a frozen list of subjects. Open or sealed; played whole, or drawn from."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from statistics import fmean
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
+from app.game import scoring
 from app.game.editions import DEFAULT_EDITION, EDITIONS
-from app.services import accounts
 from app.services.errors import Conflict, Invalid, NotFound
-from app.services.fields import Line, Request
-from app.services.limits import MAX_BOARD_SUBJECTS
+from app.services.fields import Line, Reason, Request
+from app.services.limits import MAX_DRAW, MAX_LISTED_SUBJECTS
 from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
-from app.services.ranking import endings
-from app.services.records import load_subject, save_subject
+from app.services.ranking import draws, endings, oracles
+from app.services.ranking.oracles import AdoptionView
+from app.services.records import SubjectView, load_subjects, save_subjects
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Board, Invite, Run
-from app.store.transaction import Transaction, columns
+from app.store.tables import Board
+from app.store.transaction import Transaction
 from subjects.bundled import edition_subjects
-from subjects.catalog import CatalogError, parse_entries
+from subjects.catalog import MAX_SUBJECTS, CatalogError, parse_entries
+from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 
+WORLD_EDITION = "1.1"
+WORLD_DRAW = 40
 EXAMPLE_ENTRY = {"name": "Ada Lovelace", "category": "person", "description": "A mathematician."}
 
 
-class NewBoard(Request):
+class Schedule(Request):
+    opens_at: AwareDatetime | None = Field(default=None, description="No run starts before it.")
+    closes_at: AwareDatetime | None = Field(default=None, description="It then closes for good.")
+
+
+class NewBoard(Schedule):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", examples=["winter-cup"])
     edition: Line = DEFAULT_EDITION
     sealed: bool = False
+    draw: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_DRAW,
+        description="The rounds in a run, drawn for it: the same number from each category.",
+    )
+    listed: bool = Field(default=True, description="Whether its list of subjects is public.")
     subjects: list[dict[str, Any]] = Field(
-        min_length=1, max_length=MAX_BOARD_SUBJECTS, examples=[[EXAMPLE_ENTRY]]
+        min_length=1, max_length=MAX_SUBJECTS, examples=[[EXAMPLE_ENTRY]]
     )
 
 
-class Invitation(Request):
-    agent_id: Line
+class NewAdoption(Request):
+    reason: Reason = Field(description="Shown on the board's page.")
 
 
-class SubjectView(BaseModel):
-    name: str
-    category: str
-    aliases: list[str]
-    description: str
-    reference_url: str | None
+class Yardsticks(BaseModel):
+    """What two players who know the list would score, on average."""
 
-    @classmethod
-    def of(cls, subject: Subject) -> "SubjectView":
-        return cls.model_validate(subject, from_attributes=True)
+    halving: float = Field(description="Each question halves the category; then a guess wins.")
+    guessing: float = Field(description="No questions: guesses down the category's list.")
 
 
 class BoardView(BaseModel):
@@ -56,60 +70,87 @@ class BoardView(BaseModel):
     edition: str
     sealed: bool
     closed: bool
+    draw: int | None
+    listed: bool
     subject_count: int
     rounds_per_subject: int
-    subjects: list[SubjectView] | None = Field(description="Null while the board is sealed.")
+    rounds: int = Field(description="In a run.")
+    categories: dict[str, int] | None = Field(description="Null while the board is sealed.")
+    yardsticks: Yardsticks | None = Field(description="Null while the board is sealed.")
+    subjects: list[SubjectView] | None = Field(
+        description="Null while the board is sealed, if it is unlisted, and in a list of boards "
+        f"if it has over {MAX_LISTED_SUBJECTS}."
+    )
+    dropped: list[str] | None = Field(description="Subjects dropped on appeal, if they are listed.")
+    adoptions: list[AdoptionView]
     created_at: datetime
+    opens_at: datetime | None
+    closes_at: datetime | None
     closed_at: datetime | None
 
 
 def install_defaults(tx: Transaction, now: datetime) -> None:
-    """Each edition's open board. Once made, a board keeps its subjects across releases."""
+    """Each edition's board, and the world's. Once made, a board keeps its subjects for good."""
     for edition in EDITIONS:
         if not tx.find(Board, id=edition):
-            _add(tx, edition, edition, False, edition_subjects(edition), now)
+            new = NewBoard.model_construct(id=edition, edition=edition)
+            _add(tx, new, edition_subjects(edition), now)
+    if not tx.find(Board, id=WORLD):
+        new = NewBoard.model_construct(id=WORLD, edition=WORLD_EDITION, draw=WORLD_DRAW)
+        _add(tx, new, pool_named(WORLD).members(), now)
 
 
 def create(referee: Referee, new: NewBoard) -> BoardView:
+    edition_named(new.edition)
+    _check_schedule(new, referee.clock())
+    try:
+        subjects = parse_entries(new.subjects)
+    except CatalogError as error:
+        raise Invalid(f"subjects: {error}", "invalid_catalog") from error
+    if new.draw:
+        draws.check_draw(new.draw, Counter(subject.category for subject in subjects))
     with referee.writing() as tx:
-        edition = edition_named(new.edition)
-        try:
-            subjects = parse_entries(new.subjects)
-        except CatalogError as error:
-            raise Invalid(f"subjects: {error}", "invalid_catalog") from error
-        if not _add(tx, new.id, edition.id, new.sealed, subjects, referee.clock()):
+        if not _add(tx, new, subjects, referee.clock()):
             raise Conflict("board_exists", "A board already has this id. Choose another.")
-        return view(tx, board_named(tx, new.id))
+    return read(referee, new.id)
 
 
-def invite(referee: Referee, board_id: str, agent_id: str) -> Invitation:
+def schedule(referee: Referee, board_id: str, new: Schedule) -> BoardView:
+    """Changes the times that are given. Null removes one."""
     with referee.writing() as tx:
-        board = board_named(tx, board_id)
-        tx.add_if_new(Invite, board_id=board.id, agent_id=accounts.player(tx, agent_id).id)
-        return Invitation(agent_id=agent_id)
+        old = still_open(board_named(tx, board_id, lock=True))
+        board = tx.update(old, replace(old, **new.model_dump(exclude_unset=True)))
+        _check_schedule(board, referee.clock())
+        for run in queries.unfinished_runs(tx, board.id, lock=True):
+            endings.set_deadline(tx, run, run.deadline)
+        return _view(tx, board)
 
 
 def close(referee: Referee, board_id: str) -> BoardView:
     """Ends its unfinished runs and, if it is sealed, reveals it. There is no way back."""
     with referee.writing() as tx:
-        board, now = board_named(tx, board_id, lock=True), referee.clock()
+        board = board_named(tx, board_id, lock=True)
         if not board.closed_at:
-            tx.change(Board, {"id": board.id}, closed_at=now)
-            for unfinished in queries.unfinished_runs(tx, board.id):
-                run = tx.one(Run, id=unfinished.id, lock=True)
-                if not run.ending:
-                    endings.end_run(tx, run, "board_closed", now)
-        return view(tx, board_named(tx, board_id))
+            endings.close_board(tx, board, referee.clock())
+    return read(referee, board_id)
 
 
-def read(referee: Referee, board_id: str) -> BoardView:
+def adopt_oracle(referee: Referee, board_id: str, new: NewAdoption) -> BoardView:
+    """Does nothing where there is no other oracle to join, so it is safe to send twice."""
+    with referee.writing() as tx:
+        board = board_named(tx, board_id, lock=True)
+        oracles.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
+        return _view(tx, board)
+
+
+def read(referee: Referee, board_id: str, most_subjects: int = MAX_SUBJECTS) -> BoardView:
     with referee.reading() as tx:
-        return view(tx, board_named(tx, board_id))
+        return _view(tx, board_named(tx, board_id), most_subjects)
 
 
 def listing(referee: Referee, window: Window) -> Page[BoardView]:
     with referee.reading() as tx:
-        return paged(tx, Board, window, lambda board: view(tx, board))
+        return paged(tx, Board, window, lambda board: _view(tx, board))
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:
@@ -119,36 +160,68 @@ def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:
     return board
 
 
-def view(tx: Transaction, board: Board) -> BoardView:
-    subjects = None
-    if queries.is_revealed(tx, Board, board.id):
-        subjects = [SubjectView.of(load_subject(tx, key)) for key in board.subject_keys]
-    return BoardView.model_validate(
-        columns(board)
-        | {
-            "closed": board.closed_at is not None,
-            "subject_count": len(board.subject_keys),
-            "rounds_per_subject": board.rounds,
-            "subjects": subjects,
-        }
+def still_open(board: Board) -> Board:
+    if board.closed_at:
+        raise Conflict("board_closed", "This board is closed.")
+    return board
+
+
+def _check_schedule(times: Schedule | Board, now: datetime) -> None:
+    if times.closes_at and times.closes_at <= max(now, times.opens_at or now):
+        raise Invalid("closes_at: give a time that is still to come, and after opens_at")
+
+
+def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECTS) -> BoardView:
+    revealed, count = queries.is_revealed(tx, Board, board.id), sum(board.categories.values())
+    listed, gone = revealed and board.listed, draws.dropped(tx, board)
+    keys = draws.subject_keys(tx, board) if listed and count <= most_subjects else []
+    subjects = load_subjects(tx, {*keys, *gone})
+    return BoardView(
+        id=board.id,
+        edition=board.edition,
+        sealed=board.sealed,
+        closed=board.closed_at is not None,
+        draw=board.draw,
+        listed=board.listed,
+        subject_count=count,
+        rounds_per_subject=board.rounds,
+        rounds=board.draw or (count - len(gone)) * board.rounds,
+        categories=board.categories if revealed else None,
+        yardsticks=_yardsticks(board) if revealed else None,
+        subjects=[SubjectView.of(subjects[key]) for key in keys] or None,
+        dropped=sorted(subjects[key].name for key in gone) if listed else None,
+        adoptions=oracles.adoptions(tx, board.id),
+        created_at=board.created_at,
+        opens_at=board.opens_at,
+        closes_at=board.closes_at,
+        closed_at=board.closed_at,
     )
 
 
-def _add(
-    tx: Transaction,
-    board_id: str,
-    edition: str,
-    sealed: bool,
-    subjects: Sequence[Subject],
-    now: datetime,
-) -> bool:
-    return tx.add_if_new(
-        Board,
-        id=board_id,
-        edition=edition,
-        sealed=sealed,
+def _yardsticks(board: Board) -> Yardsticks:
+    sizes, limit = list(board.categories.values()), EDITIONS[board.edition].limit
+    weights = None if board.draw else sizes
+    return Yardsticks(
+        halving=fmean(map(scoring.by_halving, sizes), weights),
+        guessing=fmean((scoring.by_guessing(size, limit) for size in sizes), weights),
+    )
+
+
+def _add(tx: Transaction, new: NewBoard, subjects: Sequence[Subject], now: datetime) -> bool:
+    board = Board(
+        id=new.id,
+        edition=new.edition,
+        sealed=new.sealed,
         # A second round on a secret subject would be played knowing the first.
-        rounds=1 if sealed else EDITIONS[edition].rounds,
-        subject_keys=[save_subject(tx, subject) for subject in subjects],
+        rounds=1 if new.sealed or new.draw else EDITIONS[new.edition].rounds,
+        categories=dict(Counter(subject.category for subject in subjects)),
+        draw=new.draw,
+        listed=new.listed,
+        opens_at=new.opens_at,
+        closes_at=new.closes_at,
         created_at=now,
     )
+    if added := tx.add_if_new(board):
+        save_subjects(tx, subjects)
+        draws.add_members(tx, board.id, subjects)
+    return added

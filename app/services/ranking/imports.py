@@ -17,9 +17,9 @@ from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
 from app.services.play.adjudication import normalise
-from app.services.ranking import endings
+from app.services.ranking import draws, endings
 from app.store.database import Database
-from app.store.tables import Agent, Board, Json, Run, Session, StoredRuling, Turn
+from app.store.tables import Agent, Basis, Board, Json, Run, RunRound, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
 
 EDITION = EDITIONS["1.0"]
@@ -77,45 +77,60 @@ def _import_run(tx: Transaction, run: Json, folder: Path) -> Imported:
     models = {each["role"]: each["requested_model"] for each in run["models"]}
     started = datetime.fromisoformat(run["created_at"])
     finished = datetime.fromisoformat(run["completed_at"])
-    agent_id = _id("agt", run["model_id"], name)
-    tx.add_if_new(
-        Agent,
-        id=agent_id,
+    agent = Agent(
+        id=(agent_id := _id("agt", run["model_id"], name)),
         name=name,
         name_key=agent_id.upper(),  # no registered name can take this: theirs are lower case
         model=models.pop("guesser"),
         tier="imported",
         created_at=started,
     )
+    tx.add_if_new(agent)
     oracle = {"models": models, "prompts": {}, "sources": ["Deep20Bench's live web search"]}
-    shared = {"board_id": board.id, "agent_id": agent_id}
-    shared["oracle_id"] = records.save_oracle(tx, oracle)
+    oracle_id = records.save_oracle(tx, oracle)
 
-    keys = {records.load_subject(tx, key).name: key for key in board.subject_keys}
-    plan = [[key, number + 1] for key in board.subject_keys for number in range(board.rounds)]
-    times = {"created_at": started, "deadline": finished}
-    tx.add(Run, id=run_id, tier="imported", plan=plan, credit=CREDIT, **times, **shared)
+    keys = draws.subject_keys(tx, board)
+    rounds_of = [(key, number + 1) for key in keys for number in range(board.rounds)]
+    plan = {
+        (records.load_subject(tx, key).name, number): RunRound(
+            run_id=run_id, run_index=index, subject_key=key, round=number
+        )
+        for index, (key, number) in enumerate(rounds_of, 1)
+    }
+    added = Run(
+        id=run_id,
+        board_id=board.id,
+        agent_id=agent.id,
+        oracle_id=oracle_id,
+        ranking=oracle_id,
+        tier="imported",
+        rounds=len(plan),
+        created_at=started,
+        deadline=finished,
+        credit=CREDIT,
+    )
+    tx.add(added)
+    tx.add_missing(list(plan.values()))
     files = sorted(folder.glob("subjects/*/episodes/*.json"))
     if len(files) != len(plan):
         raise ValueError(f"{folder} holds {len(files)} rounds, not {len(plan)}")
     for file in files:
         with _reading(file) as document:
             episode, number = document["episode"], int(document["trial_id"].rpartition("-")[2])
-            place: list[Any] = [keys.get(episode["subject_name"]), number]
-            if place not in plan:
+            planned = plan.get((episode["subject_name"], number))
+            if planned is None:
                 raise ValueError(f"board {board.id} has no round {number} on its subject")
-            index = plan.index(place) + 1
-            if tx.find(Session, run_id=run_id, run_index=index):
+            if tx.find(Session, run_id=run_id, run_index=planned.run_index):
                 raise ValueError("another file holds the same round")
-            where = {"run_id": run_id, "run_index": index, "subject_key": place[0], "round": number}
-            _import_round(tx, episode, {"id": _id("ses", run_id, index), **where, **shared})
+            _import_round(tx, episode, added, planned)
 
     # Its own finishing time stands, and the score is ours, from the rounds.
-    endings.end_run(tx, tx.one(Run, id=run_id), "completed", finished)
+    endings.end_run(tx, added, "completed", finished)
     return Imported(name, run_id, new=True)
 
 
-def _import_round(tx: Transaction, episode: Json, session: Json) -> None:
+def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound) -> None:
+    session_id = _id("ses", run.id, planned.run_index)
     started = datetime.fromisoformat(episode["started_at"])
     state, turns, rulings = rounds.State(), [], []
     for number, published in enumerate(episode["turns"], 1):
@@ -125,18 +140,34 @@ def _import_round(tx: Transaction, episode: Json, session: Json) -> None:
         state, reply = rounds.advance(EDITION, state, move, published.get("answer"))
         ruling_id = None
         if not isinstance(move, Violation):
-            ruling_id = _id("rul", session["id"], number)
-            rulings.append(
-                _ruling_of(published)
-                | {name: session[name] for name in ("subject_key", "oracle_id")}
-                | {"id": ruling_id, "key": ruling_id, "created_at": started}
-                | {"search_text": records.storable(" ".join(normalise(move)))}
+            ruling_id = _id("rul", session_id, number)
+            ruling = StoredRuling(
+                id=ruling_id,
+                key=ruling_id,
+                subject_key=planned.subject_key,
+                oracle_id=run.oracle_id,
+                search_text=records.storable(" ".join(normalise(move)).lower()),
+                answer=published["answer"],
+                basis=_basis_of(published),
+                rationale=records.storable(published["validator_explanation"] or ""),
+                excerpts=_excerpts_of(published),
+                created_at=started,
             )
-        turns.append(
-            {"session_id": session["id"], "turn": number, "raw": raw, "raw_size": len(raw)}
-            | {"finish_reason": finish_reason, "bound_at": started, "answered_at": started}
-            | {"violation": kind, "reply": reply, "counted": state.counted, "ruling_id": ruling_id}
+            rulings.append(ruling)
+        turn = Turn(
+            session_id=session_id,
+            turn=number,
+            raw=raw,
+            raw_size=len(raw),
+            finish_reason=finish_reason,
+            bound_at=started,
+            answered_at=started,
+            violation=kind,
+            reply=reply,
+            counted=state.counted,
+            ruling_id=ruling_id,
         )
+        turns.append(turn)
     if state.outcome is None and state.counted == EDITION.limit:
         state = rounds.State(state.counted, outcome="ask_after_limit")  # that ASK isn't published
     ending = "guesser_protocol_failure" if state.outcome in PROTOCOL_FAILURES else state.outcome
@@ -144,8 +175,15 @@ def _import_round(tx: Transaction, episode: Json, session: Json) -> None:
         raise ValueError(f"the rules give {state.outcome} after {state.counted} counted turns")
 
     shown, finished = episode["guesser_disclosure"], datetime.fromisoformat(episode["completed_at"])
-    tx.add(
-        Session,
+    session = Session(
+        id=session_id,
+        agent_id=run.agent_id,
+        subject_key=planned.subject_key,
+        oracle_id=run.oracle_id,
+        board_id=run.board_id,
+        run_id=run.id,
+        run_index=planned.run_index,
+        round=planned.round,
         edition=EDITION.id,
         opening=[
             {"role": "system", "content": shown["system_message"]},
@@ -159,10 +197,10 @@ def _import_round(tx: Transaction, episode: Json, session: Json) -> None:
         outcome=state.outcome,
         score=rounds.score(EDITION, state),
         reported=_usage_of(episode),
-        **session,
     )
-    tx.add_all(StoredRuling, rulings)
-    tx.add_all(Turn, turns)
+    tx.add(session)
+    tx.add_missing(rulings)
+    tx.add_missing(turns)
 
 
 def _reply_of(published: Json) -> tuple[bytes, str | None]:
@@ -173,20 +211,21 @@ def _reply_of(published: Json) -> tuple[bytes, str | None]:
     return b"", "length" if published["violation_kind"] == "output_limit_exceeded" else None
 
 
-def _ruling_of(published: Json) -> Json:
+def _excerpts_of(published: Json) -> list[Json]:
     unchecked = dict.fromkeys(("snapshot", "start", "end", "fetched_at"))
-    excerpts = [
+    return [
         {"text": each["excerpt"], "url": each["source_url"], "kind": "reported", "title": ""}
         | unchecked
         for each in published["evidence"]
     ]
-    basis = "evidence" if excerpts else "none" if published["answer"] == "UNKNOWN" else "knowledge"
-    return {
-        "answer": published["answer"],
-        "basis": basis if published["action"] == "ASK" else None,
-        "rationale": records.storable(published["validator_explanation"] or ""),
-        "excerpts": excerpts,
-    }
+
+
+def _basis_of(published: Json) -> Basis | None:
+    if published["action"] != "ASK":
+        return None
+    if published["evidence"]:
+        return "evidence"
+    return "none" if published["answer"] == "UNKNOWN" else "knowledge"
 
 
 def _usage_of(episode: Json) -> Json:

@@ -1,22 +1,21 @@
 """Ranked rows, and the comparison of two."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 from pydantic import BaseModel, Field
 
 from app.game import scoring
-from app.services.accounts import Tier
 from app.services.errors import Invalid, NotFound
-from app.services.ranking import endings
+from app.services.ranking import draws, oracles, results
 from app.services.ranking.boards import board_named
-from app.services.ranking.figures import Figures, by_subject, without_referee_costs
-from app.services.records import load_subject
+from app.services.ranking.figures import Figures, Result, by_subject, sample, without_referee_costs
+from app.services.records import load_subjects
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Board, Standing, StoredOracle
+from app.store.tables import Agent, Board, Standing, StoredOracle, Tier
 from app.store.transaction import Transaction
 
+MAX_FORFEIT_RATE = 0.1  # above it, a row's cost says little of what its score costs
 TIER_ORDER = ("hosted", "self-run", "imported")
 
 
@@ -28,7 +27,7 @@ class Row(Figures):
     model: str | None
     url: str | None
     tier: Tier
-    oracle: str
+    oracle: str = Field(description="The first of the oracles that rank together.")
     runs: int = Field(description="Finished runs, all pooled.")
     unfinished_runs: int = Field(description="Started, and pooled once they end.")
     rounds: int
@@ -37,13 +36,14 @@ class Row(Figures):
     outclassed: bool | None = Field(
         default=None,
         description="Whether a row that it ranks against is both cheaper and better. "
-        "Null unless its cost was measured.",
+        "Null unless its cost was measured, and it played nine rounds in ten to their end.",
     )
 
 
 class Leaderboard(BaseModel):
     board: str
     oracle: str = Field(description="The oracle that new runs get.")
+    ranking: str = Field(description="The `oracle` of the rows that new runs join.")
     rows: list[Row]
 
 
@@ -68,7 +68,9 @@ class Comparison(Gap):
     comparable: bool = Field(description="Whether the rows share a tier and an oracle.")
     distinguishable: bool
     verdict: str
-    subjects: list[SubjectGap] | None = Field(description="Null while the board is sealed.")
+    subjects: list[SubjectGap] | None = Field(
+        description="Null on a sealed, drawn or unlisted board."
+    )
 
 
 class OracleView(BaseModel):
@@ -83,51 +85,49 @@ class OracleView(BaseModel):
 def read(referee: Referee, board_id: str) -> Leaderboard:
     with referee.reading() as tx:
         board = board_named(tx, board_id)
-        return Leaderboard(board=board.id, oracle=referee.oracle_id, rows=_rows(tx, referee, board))
+        ranking = oracles.ranking_of(tx, board.id, referee.oracle_id)
+        rows = _rows(tx, board, ranking)
+    return Leaderboard(board=board.id, oracle=referee.oracle_id, ranking=ranking, rows=rows)
 
 
 def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
     """`a` and `b` each name a row by its id, or by its agent's id or name."""
     with referee.reading() as tx:
         board = board_named(tx, board_id)
-        rows = _rows(tx, referee, board)
+        rows = _rows(tx, board, referee.oracle_id)
         first, second = _pick(rows, a), _pick(rows, b)
-        samples = [_sample(tx, board, row) for row in (first, second)]
-        gap = _gap(*samples)
-
-        if gap.ci_low is not None and gap.ci_high is not None:
-            distinguishable = not gap.ci_low <= 0 <= gap.ci_high
-        else:  # nothing varied: a gap is real if it was seen more than once
-            distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
-        comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
-        verdict = "These rows can't be told apart: chance alone could make this difference."
-        if distinguishable:
-            better = first if gap.difference < 0 else second
-            verdict = f"{better.agent} did better, by {abs(gap.difference):.2f} turns a round."
-        if not comparable:
-            verdict += " They differ in tier or oracle, so they don't rank against each other."
-
+        ours, theirs = _counted(tx, first), _counted(tx, second)
         subjects = None
-        if queries.is_revealed(tx, Board, board.id):
-            subjects = [
-                SubjectGap(
-                    name=load_subject(tx, key).name,
-                    a=scoring.estimate([ours]).value,
-                    b=scoring.estimate([theirs]).value,
-                    **_gap([ours], [theirs]).model_dump(),
-                )
-                for key, ours, theirs in zip(board.subject_keys, *samples, strict=True)
-            ]
-        return Comparison(
-            board=board.id,
-            a=first,
-            b=second,
-            comparable=comparable,
-            distinguishable=distinguishable,
-            verdict=verdict,
-            subjects=subjects,
-            **gap.model_dump(),
-        )
+        if board.draw:
+            gap = _gap(sample(board, ours), sample(board, theirs))
+        else:
+            pairs = _paired(draws.subject_keys(tx, board), ours, theirs)
+            gap = _gap(*zip(*pairs.values(), strict=True))
+            if board.listed and queries.is_revealed(tx, Board, board.id):
+                loaded = load_subjects(tx, pairs)
+                subjects = [_subject_gap(loaded[key].name, *pair) for key, pair in pairs.items()]
+
+    if gap.ci_low is not None and gap.ci_high is not None:
+        distinguishable = not gap.ci_low <= 0 <= gap.ci_high
+    else:  # nothing varied: a gap is real if it was seen more than once
+        distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
+    comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
+    verdict = "These rows can't be told apart: chance alone could make this difference."
+    if distinguishable:
+        better = first if gap.difference < 0 else second
+        verdict = f"{better.agent} did better, by {abs(gap.difference):.2f} turns a round."
+    if not comparable:
+        verdict += " They differ in tier or oracle, so they don't rank against each other."
+    return Comparison(
+        **dict(gap),
+        board=board.id,
+        a=first,
+        b=second,
+        comparable=comparable,
+        distinguishable=distinguishable,
+        verdict=verdict,
+        subjects=subjects,
+    )
 
 
 def oracle(referee: Referee, oracle_id: str) -> OracleView:
@@ -140,27 +140,27 @@ def oracle(referee: Referee, oracle_id: str) -> OracleView:
         )
 
 
-def _rows(tx: Transaction, referee: Referee, board: Board) -> list[Row]:
-    """The current oracle's rows come first, the higher tier before the lower."""
+def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
+    """Those of `ranking` come first, the higher tier before the lower."""
     revealed = queries.is_revealed(tx, Board, board.id)
-    unfinished = Counter(endings.row_id(run) for run in queries.unfinished_runs(tx, board.id))
+    unfinished = Counter(results.row_id(run) for run in queries.unfinished_runs(tx, board.id))
     groups = defaultdict(list)
-    for standing in queries.standings_of(tx, board.id):
-        row = _row(standing, unfinished[standing.id])
+    for standing, agent in queries.standings_of(tx, board.id):
+        row = _row(standing, agent, unfinished[standing.id])
         if not revealed:
             row.costs_usd = without_referee_costs(row)
-        groups[row.oracle != referee.oracle_id, TIER_ORDER.index(row.tier), row.oracle].append(row)
-    return [row for _, group in sorted(groups.items()) for row in _ranked(group)]
+        groups[row.oracle != ranking, TIER_ORDER.index(row.tier), row.oracle].append(row)
+    return [row for _, group in sorted(groups.items()) for row in _ranked(board, group)]
 
 
-def _row(standing: Any, unfinished_runs: int) -> Row:
+def _row(standing: Standing, agent: Agent, unfinished_runs: int) -> Row:
     priced = standing.figures["cost_per_round_usd"] is not None
     return Row(
         id=standing.id,
-        agent=standing.name,
-        agent_id=standing.agent_id,
-        model=standing.model,
-        url=standing.url,
+        agent=agent.name,
+        agent_id=agent.id,
+        model=agent.model,
+        url=agent.url,
         tier=standing.tier,
         oracle=standing.oracle_id,
         unfinished_runs=unfinished_runs,
@@ -169,13 +169,17 @@ def _row(standing: Any, unfinished_runs: int) -> Row:
     )
 
 
-def _ranked(rows: list[Row]) -> list[Row]:
-    keys = {row.id: scoring.rank_key(row.score or 0, row.ci_low, row.ci_high) for row in rows}
-    rows.sort(key=lambda row: (keys[row.id], row.agent))
+def _ranked(board: Board, rows: list[Row]) -> list[Row]:
+    def key(row: Row) -> tuple[float, float]:
+        if board.draw:
+            return scoring.drawn_rank_key(row.score or 0, row.ci_high, row.rounds)
+        return scoring.rank_key(row.score or 0, row.ci_low, row.ci_high)
+
+    rows.sort(key=lambda row: (key(row), row.agent))
     ranks: dict[tuple[float, float], int] = {}
     for place, row in enumerate(rows, 1):
-        row.rank = ranks.setdefault(keys[row.id], place)
-    measured = [row for row in rows if row.cost_measured]
+        row.rank = ranks.setdefault(key(row), place)
+    measured = [r for r in rows if r.cost_measured and (r.forfeit_rate or 0) <= MAX_FORFEIT_RATE]
     points = [(row.cost_per_round_usd or 0, row.score or 0) for row in measured]
     for row, outclassed in zip(measured, scoring.outclassed(points), strict=True):
         row.outclassed = outclassed
@@ -193,10 +197,24 @@ def _pick(rows: list[Row], name: str) -> Row:
     return found[0]
 
 
-def _sample(tx: Transaction, board: Board, row: Row) -> scoring.Sample:
-    runs = endings.pooled_runs(tx, tx.one(Standing, id=row.id))
-    results = by_subject(result for run in runs for result in endings.results_of(run))
-    return [[result.score for result in results[key]] for key in board.subject_keys]
+def _counted(tx: Transaction, row: Row) -> list[Result]:
+    runs = results.pooled_runs(tx, tx.one(Standing, id=row.id))
+    return [each for run in runs for each in results.results_of(tx, run) if not each.excluded]
+
+
+def _paired(
+    keys: list[str], ours: list[Result], theirs: list[Result]
+) -> dict[str, tuple[list[int], list[int]]]:
+    """Both rows' scores on each subject that counts for both."""
+    a, b = by_subject(ours), by_subject(theirs)
+    shared = [key for key in keys if key in a and key in b]
+    if not shared:
+        raise Invalid("After appeals, no subject counts for both of these rows.")
+    return {key: ([r.score for r in a[key]], [r.score for r in b[key]]) for key in shared}
+
+
+def _subject_gap(name: str, a: list[int], b: list[int]) -> SubjectGap:
+    return SubjectGap(**dict(_gap([a], [b])), name=name, a=scoring.mean([a]), b=scoring.mean([b]))
 
 
 def _gap(first: scoring.Sample, second: scoring.Sample) -> Gap:

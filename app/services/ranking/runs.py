@@ -1,7 +1,7 @@
-"""Runs: one agent's pass over all of a board's rounds."""
+"""Runs: one agent's pass over a board's rounds."""
 
-import secrets
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -9,25 +9,26 @@ from pydantic import BaseModel, Field
 
 from app.game.editions import EDITIONS
 from app.services import accounts
-from app.services.accounts import GrantedTier, Tier
+from app.services.accounts import GrantedTier
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
 from app.services.limits import RUN_DEADLINE
 from app.services.paging import Page, Window, paged
 from app.services.play import sessions
 from app.services.play.sessions import SessionView
-from app.services.ranking import endings
-from app.services.ranking.boards import board_named
+from app.services.ranking import draws, endings, oracles, results
+from app.services.ranking.boards import board_named, still_open
 from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
-from app.services.records import load_subject, ruling_flags
+from app.services.records import load_subject, load_subjects, ruling_flags
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Board, Invite, Run, Session
-from app.store.transaction import Transaction, columns, new_id
+from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
+from app.store.transaction import Transaction, new_id
+from subjects.subject import Subject
 
 
 class NewRun(Request):
-    board: Line = Field(examples=["1.0"])
+    board: Line = Field(examples=["world"])
 
 
 class GrantedRun(NewRun):
@@ -47,6 +48,8 @@ class RoundView(BaseModel):
     session: str | None = Field(description="Null if the round was never dealt.")
     outcome: str
     score: int
+    score_as_played: int
+    excluded: bool = Field(description="Whether an appeal took it out of the run's score.")
     flags: list[str]
 
 
@@ -66,12 +69,13 @@ class RunSummary(Figures):
     oracle: str
     row: str = Field(description="The leaderboard row that pools it.")
     status: Literal["active", "finished"]
-    ending: endings.Ending | None
+    ending: Ending | None
     revealed: bool
     rounds: int
     finished_rounds: int
     created_at: datetime
     deadline: datetime
+    waiting_since: datetime | None = Field(description="For a new oracle to be adopted.")
     finished_at: datetime | None
     void_reason: str | None = Field(description="If set, the run counts for nothing.")
     credit: str | None = Field(description="Whose results these are, if they were imported.")
@@ -89,61 +93,50 @@ def start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None = No
     with referee.writing() as tx:
         board, now = board_named(tx, board_id, lock=True), referee.clock()
         agent = accounts.player(tx, agent_id)
-        if board.sealed and not tx.find(Invite, board_id=board.id, agent_id=agent.id):
-            raise Forbidden(
-                "not_invited", "This board is sealed. Ask its operator for an invitation."
-            )
-        if board.closed_at:
-            raise Conflict("board_closed", "This board is closed.")
-        for earlier in tx.all(Run, board_id=board.id, agent_id=agent.id):
-            if not earlier.ending:
-                raise Conflict("run_unfinished", f"Finish or give up run {earlier.id} first.")
-            if board.sealed and not earlier.void_reason:
-                raise Conflict("attempt_used", "An agent gets one run on a sealed board.")
-
-        plan = [
-            [key, number] for key in board.subject_keys for number in range(1, board.rounds + 1)
-        ]
-        secrets.SystemRandom().shuffle(plan)
+        _check_entry(tx, board, agent, now)
         run_id = new_id("run")
-        tx.add(
-            Run,
+        plan = draws.plan(tx, board, run_id)
+        run = Run(
             id=run_id,
             board_id=board.id,
             agent_id=agent.id,
             oracle_id=referee.oracle_id,
+            ranking=oracles.ranking_of(tx, board.id, referee.oracle_id),
             tier=tier or agent.tier,
-            plan=plan,
+            rounds=len(plan),
             created_at=now,
             deadline=now + RUN_DEADLINE,
         )
-        return view(tx, run_id)
+        tx.add(run)
+        tx.add_missing(plan)
+        return _view(tx, run)
 
 
 def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[SessionView, bool]:
     """The run's session at this index, and whether it is new."""
     with referee.writing() as tx:
         run = run_named(tx, run_id, agent, lock=True)
-        if not 1 <= index <= len(run.plan):
-            raise Invalid(f"index: this run has rounds 1 to {len(run.plan)}")
+        if not 1 <= index <= run.rounds:
+            raise Invalid(f"index: this run has rounds 1 to {run.rounds}")
         if dealt := tx.find(Session, run_id=run.id, run_index=index):
             return sessions.view(tx, dealt), False
         if run.ending:
             raise _finished()
-        subject_key, number = run.plan[index - 1]
+        board = tx.one(Board, id=run.board_id)
+        planned = tx.one(RunRound, run_id=run.id, run_index=index)
+        playable = run.ranking == oracles.ranking_of(tx, board.id, referee.oracle_id)
         session = sessions.create(
             tx,
-            load_subject(tx, subject_key),
-            EDITIONS[tx.one(Board, id=run.board_id).edition],
-            number,
-            referee.clock(),
-            subject_key=subject_key,
+            load_subject(tx, planned.subject_key),
+            EDITIONS[board.edition],
+            planned.round,
             agent_id=agent.id,
-            oracle_id=run.oracle_id,
-            board_id=run.board_id,
-            run_id=run.id,
-            run_index=index,
-            expires_at=run.deadline,
+            oracle_id=referee.oracle_id if playable else run.oracle_id,
+            spelling=not (board.sealed or board.draw),
+            now=referee.clock(),
+            expires_at=endings.playable_until(board, run),
+            run=run,
+            index=index,
         )
         return sessions.view(tx, session), True
 
@@ -153,7 +146,7 @@ def give_up(referee: Referee, agent: Agent, run_id: str) -> RunView:
         run = run_named(tx, run_id, agent, lock=True)
         if not run.ending:
             endings.end_run(tx, run, "given_up", referee.clock())
-        return view(tx, run.id)
+    return read(referee, run_id)
 
 
 def extend(referee: Referee, run_id: str, extension: Extension) -> RunView:
@@ -162,36 +155,44 @@ def extend(referee: Referee, run_id: str, extension: Extension) -> RunView:
         if run.ending:
             raise _finished()
         deadline = run.deadline + timedelta(days=extension.days)
-        tx.change(Run, {"id": run.id}, deadline=deadline)
-        tx.change(Session, {"run_id": run.id}, expires_at=deadline)
-        return view(tx, run.id)
+        return _view(tx, endings.set_deadline(tx, run, deadline))
 
 
 def void(referee: Referee, run_id: str, voiding: Voiding) -> RunView:
     """The run stays listed, with the reason, but leaves its row and uses up no attempt."""
     with referee.writing() as tx:
         run = run_named(tx, run_id, lock=True)
-        tx.change(Run, {"id": run.id}, void_reason=voiding.reason)
+        run = tx.update(run, replace(run, void_reason=voiding.reason))
         if run.ending:
-            endings.pool(tx, run)
+            results.pool(tx, run)
         else:
             endings.end_run(tx, run, "voided", referee.clock())
-        return view(tx, run.id)
+    return read(referee, run_id)
 
 
 def read(referee: Referee, run_id: str) -> RunView:
     with referee.reading() as tx:
-        return view(tx, run_id)
+        return _view(tx, run_named(tx, run_id))
 
 
 def listing(
-    referee: Referee, board_id: str | None, agent_id: str | None, window: Window
+    referee: Referee,
+    board_id: str | None,
+    agent_id: str | None,
+    window: Window,
+    row_id: str | None = None,
 ) -> Page[RunSummary]:
+    """With `row_id`, exactly the runs behind that leaderboard row."""
     with referee.reading() as tx:
         if board_id:
             board_named(tx, board_id)
         where = queries.matching(Run, board_id=board_id, agent_id=agent_id)
-        return paged(tx, Run, window, lambda run: _summary(tx, run), *where)
+        if row_id:
+            row = tx.find(Standing, id=row_id)
+            if row is None:
+                raise NotFound("row", "GET /v1/leaderboard lists them.")
+            where.append(queries.runs.c.id.in_([run.id for run in results.pooled_runs(tx, row)]))
+        return paged(tx, Run, window, lambda run: summary(tx, run), *where)
 
 
 def run_named(tx: Transaction, run_id: str, owner: Agent | None = None, lock: bool = False) -> Run:
@@ -201,64 +202,84 @@ def run_named(tx: Transaction, run_id: str, owner: Agent | None = None, lock: bo
     return run
 
 
-def view(tx: Transaction, run_id: str) -> RunView:
-    run = run_named(tx, run_id)
-    summary = _summary(tx, run)
-    if not summary.revealed:
-        return RunView(**summary.model_dump(), subjects=None, flags=None)
-
-    raised = [
-        (turn.session_id, flag)
-        for turn in queries.turns_of_run(tx, run.id)
-        for flag in ruling_flags(turn)
-    ]
-    results = by_subject(endings.results_of(run))
-    subjects = [
-        _subject_figures(tx, key, results[key], set(raised))
-        for key in tx.one(Board, id=run.board_id).subject_keys
-    ]
-    flags = {"degraded": 0} | Counter(flag for _, flag in raised)
-    return RunView(**summary.model_dump(), subjects=subjects, flags=flags)
-
-
-def _summary(tx: Transaction, run: Run) -> RunSummary:
-    revealed = queries.is_revealed(tx, Run, run.id)
-    summary = figures(endings.results_of(run)) if run.ending else Figures()
+def summary(tx: Transaction, run: Run) -> RunSummary:
+    revealed, board = queries.is_revealed(tx, Run, run.id), tx.one(Board, id=run.board_id)
+    summed = Figures(**run.figures or {})
     if not revealed:
-        summary.costs_usd = without_referee_costs(summary)
-    return RunSummary.model_validate(
-        columns(run)
-        | summary.model_dump()
-        | {
-            "board": run.board_id,
-            "edition": tx.one(Board, id=run.board_id).edition,
-            "agent": tx.one(Agent, id=run.agent_id).name,
-            "oracle": run.oracle_id,
-            "row": endings.row_id(run),
-            "status": "finished" if run.ending else "active",
-            "revealed": revealed,
-            "rounds": len(run.plan),
-            "finished_rounds": len(run.plan) if run.ending else queries.finished_rounds(tx, run.id),
-        }
+        summed.costs_usd = without_referee_costs(summed)
+    return RunSummary(
+        **dict(summed),
+        id=run.id,
+        board=board.id,
+        edition=board.edition,
+        agent=accounts.public_name(tx.one(Agent, id=run.agent_id)),
+        agent_id=run.agent_id,
+        tier=run.tier,
+        oracle=run.oracle_id,
+        row=results.row_id(run),
+        status="finished" if run.ending else "active",
+        ending=run.ending,
+        revealed=revealed,
+        rounds=run.rounds,
+        finished_rounds=run.rounds if run.ending else queries.finished_rounds(tx, run.id),
+        created_at=run.created_at,
+        deadline=endings.playable_until(board, run),
+        waiting_since=run.waiting_since,
+        finished_at=run.finished_at,
+        void_reason=run.void_reason,
+        credit=run.credit,
+    )
+
+
+def _check_entry(tx: Transaction, board: Board, agent: Agent, now: datetime) -> None:
+    if board.sealed and not tx.find(Invite, board_id=board.id, agent_id=agent.id):
+        raise Forbidden("not_invited", "This board is sealed. Ask its operator for an invitation.")
+    still_open(board)
+    if board.opens_at and now < board.opens_at:
+        raise Conflict("board_not_open", f"This board opens at {board.opens_at.isoformat()}.")
+    for earlier in tx.all(Run, board_id=board.id, agent_id=agent.id):
+        if not earlier.ending:
+            raise Conflict("run_unfinished", f"Finish or give up run {earlier.id} first.")
+        if board.sealed and not earlier.void_reason:
+            raise Conflict("attempt_used", "An agent gets one run on a sealed board.")
+
+
+def _view(tx: Transaction, run: Run) -> RunView:
+    brief = summary(tx, run)
+    if not brief.revealed:
+        return RunView(**dict(brief), subjects=None, flags=None)
+
+    raised: dict[str | None, list[str]] = defaultdict(list)
+    for turn in queries.turns_of_run(tx, run.id):
+        raised[turn.session_id] += ruling_flags(turn)
+    board, played = tx.one(Board, id=run.board_id), by_subject(results.results_of(tx, run))
+    keys = played if board.draw else [k for k in draws.subject_keys(tx, board) if k in played]
+    loaded = load_subjects(tx, played)
+    return RunView(
+        **dict(brief),
+        subjects=[_subject_figures(board, loaded[key], played[key], raised) for key in keys],
+        flags={"degraded": 0} | Counter(flag for flags in raised.values() for flag in flags),
     )
 
 
 def _subject_figures(
-    tx: Transaction, key: str, results: list[Result], raised: set[tuple[str, str]]
+    board: Board, subject: Subject, played: list[Result], raised: dict[str | None, list[str]]
 ) -> SubjectFigures:
-    subject = load_subject(tx, key)
     rounds = [
         RoundView(
             round=result.round,
             session=result.session_id,
             outcome=result.outcome,
             score=result.score,
-            flags=sorted(flag for session_id, flag in raised if session_id == result.session_id),
+            score_as_played=result.score_as_played,
+            excluded=result.excluded,
+            flags=sorted(set(raised.get(result.session_id, ()))),
         )
-        for result in sorted(results, key=lambda result: result.round)
+        for result in sorted(played, key=lambda result: result.round)
     ]
-    summary = figures(results).model_dump()
-    return SubjectFigures(name=subject.name, category=subject.category, rounds=rounds, **summary)
+    return SubjectFigures(
+        **dict(figures(board, played)), name=subject.name, category=subject.category, rounds=rounds
+    )
 
 
 def _finished() -> Conflict:

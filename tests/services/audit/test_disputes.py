@@ -17,10 +17,8 @@ def game(agent):
     return game
 
 
-def dispute(visitor, session_id, turn=1):
-    return visitor.post(
-        "/v1/disputes", {"session": session_id, "turn": turn, "reason": "He isn't."}
-    )
+def dispute(visitor, session_id, turn=1, reason="He isn't."):
+    return visitor.post("/v1/disputes", {"session": session_id, "turn": turn, "reason": reason})
 
 
 def decide(api, disputed, answer):
@@ -31,7 +29,9 @@ def decide(api, disputed, answer):
 def test_a_superseded_ruling_changes_later_play_and_leaves_the_past(api, agent, game, chat, clock):
     before, disputed = game.audit(), ok(dispute(api, game.id))
     assert ok(api.get("/v1/disputes"))["items"] == []
-    assert ok(api.admin.get("/v1/disputes", status="open"))["items"] == [disputed]
+    (listed,) = ok(api.admin.get("/v1/disputes", status="open"))["items"]
+    assert listed | {"grounds": None} == disputed
+    assert listed["grounds"]["excerpts"] == before["turns"][0]["excerpts"]
     assert refusal(decide(api, disputed, "RATHER_NO"))[0] == 422
     assert ok(decide(api, disputed, "NO"))["status"] == "upheld"
     assert refusal(decide(api, disputed, "YES")) == (409, "dispute_decided")
@@ -56,7 +56,7 @@ def test_a_superseded_ruling_changes_later_play_and_leaves_the_past(api, agent, 
 
 
 def test_corrections_of_one_ruling_may_arrive_together(api, agent, game):
-    disputes = [ok(dispute(api, game.id)) for _ in range(4)]
+    disputes = [ok(dispute(api, game.id, reason=reason)) for reason in "ABCD"]
     with ThreadPoolExecutor(len(disputes)) as pool:
         decided = list(pool.map(lambda disputed: decide(api, disputed, "NO"), disputes))
     assert [ok(each)["status"] for each in decided] == ["upheld"] * len(disputes)
@@ -75,6 +75,11 @@ def test_a_rejected_dispute_changes_nothing(api, agent, game):
     assert ok(decide(api, ok(dispute(api, game.id)), None))["status"] == "rejected"
     assert game.audit()["flags"] == []
     assert agent.practise().ask("Is he a dentist?")["reply"] == "YES"
+
+
+def test_a_dispute_sent_twice_is_one_and_shows_on_its_turn(api, game):
+    assert ok(dispute(api, game.id)) == ok(dispute(api, game.id))
+    assert [turn["open_disputes"] for turn in game.audit()["turns"]] == [1, 0, 0, 0]
 
 
 def test_only_an_answered_turn_can_be_disputed(api, game):

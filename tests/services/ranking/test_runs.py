@@ -31,7 +31,7 @@ def hosted(api, name, board, **play):
 def test_both_editions_have_a_board_from_the_start(api):
     boards = {each["id"]: each for each in ok(api.get("/v1/boards"))["items"]}
     shapes = {name: (b["subject_count"], b["rounds_per_subject"]) for name, b in boards.items()}
-    assert shapes == {"1.0": (7, 5), "1.1": (10, 3)}
+    assert (shapes["1.0"], shapes["1.1"]) == ((7, 5), (10, 3))
 
 
 def test_a_run_deals_each_round_once_in_its_own_order_with_the_published_tokens(api):
@@ -113,18 +113,19 @@ def test_replaying_for_a_lucky_score_gains_nothing(api, agent, board):
 
 
 def test_a_finished_round_stays_hidden_in_the_middle_of_its_run(api, agent, board):
+    before = {name: api.get(f"/v1/subjects/{name}").json() for name in NAMES}
     run = agent.start_run(board)
     game = agent.deal(run, 1)
     game.win(NAMES, questions=1)
     for path in (f"{game.path}/audit", f"/v1/runs/{run['id']}/export"):
         assert refusal(agent.get(path)) == (403, "not_revealed")
-    disputed = agent.post("/v1/disputes", {"session": game.id, "turn": 1, "reason": "Why?"})
+    disputed = api.post("/v1/disputes", {"session": game.id, "turn": 1, "reason": "Why?"})
     assert refusal(disputed) == (403, "not_revealed")
     shown = ok(api.get(f"/v1/runs/{run['id']}"))
     assert (shown["finished_rounds"], shown["subjects"], shown["score"]) == (1, None, None)
     for name in NAMES:
         assert ok(api.get("/v1/rulings", subject=name))["items"] == []
-        assert api.get(f"/v1/subjects/{name}").status_code == 404
+        assert api.get(f"/v1/subjects/{name}").json() == before[name]
 
 
 def test_a_runs_sessions_last_until_its_deadline_which_the_operator_can_extend(

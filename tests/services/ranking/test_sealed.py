@@ -44,7 +44,7 @@ def test_only_the_invited_play_and_only_once_unless_the_run_is_voided(api, agent
     guest = invited("guest")
     run = guest.play_run("cup", NAMES)
     assert (run["rounds"], run["score"], run["subjects"]) == (2, 0.5, None)
-    assert (run["ci_low"], run["ci_high"]) == pytest.approx((-5.853, 6.853), abs=0.001)
+    assert (run["ci_low"], run["ci_high"]) == pytest.approx((0, 6.853), abs=0.001)
     assert refusal(guest.post("/v1/runs", {"board": "cup"})) == (409, "attempt_used")
     ok(api.admin.post(f"/v1/runs/{run['id']}/void", {"reason": "Our outage."}))
     guest.start_run("cup")
@@ -99,6 +99,7 @@ GET /v1/agents
 GET /v1/agents/me
 GET /v1/editions
 GET /v1/editions/{edition_id}
+GET /v1/pools
 GET /v1/subjects
 GET /v1/subjects/{name:path}
 GET /v1/rulings ?subject={name}
@@ -141,6 +142,10 @@ POST /v1/runs/{run_id}/extend
 POST /v1/runs/{run_id}/void {"reason":"Because."}
 POST /v1/boards {"id":"cup","subjects":[{}]}
 POST /v1/boards/{board_id}/invites {"agent_id":"{agent_id}"}
+DELETE /v1/boards/{board_id}/invites/{agent_id}
+GET /v1/boards/{board_id}/contest
+PATCH /v1/boards/{board_id} {}
+POST /v1/boards/{board_id}/adopt-oracle {"reason":"Because."}
 POST /v1/boards/{board_id}/close
 """  # noqa: E501
 REQUESTS = [[*line.split(" ", 2), ""][:3] for line in ROUTES.strip().splitlines()]

@@ -1,0 +1,151 @@
+"""Practice: the subjects that it offers, and opening a round on one."""
+
+import secrets
+from bisect import bisect_right
+
+from pydantic import BaseModel, Field
+
+from app.game.editions import DEFAULT_EDITION, EDITIONS
+from app.services.errors import Invalid, NotFound, RateLimited
+from app.services.fields import Line, Request
+from app.services.limits import IDLE_EXPIRY, MAX_OPEN_PRACTICE
+from app.services.paging import Page, Window
+from app.services.play import sessions
+from app.services.play.sessions import SessionView
+from app.services.records import SubjectView, save_subjects
+from app.services.referee import Referee
+from app.store import queries
+from app.store.tables import Agent
+from subjects.catalog import name_key
+from subjects.pools import POOLS, Pool, Split, pool_named
+from subjects.subject import Subject
+
+
+class Selection(Request):
+    pool: Line | None = Field(default=None, examples=list(POOLS))
+    split: Split | None = None
+    category: Line | None = Field(default=None, description="GET /v1/pools lists them.")
+
+
+class NewSession(Selection):
+    edition: Line = Field(default=DEFAULT_EDITION, examples=list(EDITIONS))
+    subject: Line | None = Field(
+        default=None,
+        description="A practice or pool subject's name; else a random one.",
+        examples=["Mario"],
+    )
+    seed: int | None = Field(default=None, description="Deals one subject of a pool, always.")
+    spelling: bool = Field(default=True, description="If false, such questions get UNKNOWN.")
+    round: int = Field(default=1, ge=1, le=1_000_000, description="Picks the variation token.")
+
+
+class PoolView(BaseModel):
+    id: str
+    subjects: int
+    splits: dict[str, int]
+    categories: dict[str, int]
+
+
+def open_session(referee: Referee, agent: Agent, new: NewSession) -> SessionView:
+    edition, subject = sessions.edition_named(new.edition), _choose(referee, new)
+    with referee.writing() as tx:
+        now = referee.clock()
+        if referee.limiter.enabled:
+            tx.one(Agent, id=agent.id, lock=True)
+            expiries = queries.open_practice(tx, agent.id, now)
+            if len(expiries) >= MAX_OPEN_PRACTICE:
+                raise RateLimited(
+                    "too_many_sessions",
+                    f"An agent may have {MAX_OPEN_PRACTICE} practice sessions open. Resign one.",
+                    (min(expiries) - now).total_seconds(),
+                )
+        save_subjects(tx, [subject])
+        session = sessions.create(
+            tx,
+            subject,
+            edition,
+            new.round,
+            agent_id=agent.id,
+            oracle_id=referee.oracle_id,
+            spelling=new.spelling,
+            now=now,
+            expires_at=now + IDLE_EXPIRY,
+        )
+        return sessions.view(tx, session)
+
+
+def listing(
+    referee: Referee, chosen: Selection, window: Window, words: str = ""
+) -> Page[SubjectView]:
+    """The referee's own subjects, whole; or a page of a pool's, by name."""
+    pool = _pool(chosen)
+    found = pool.members(chosen.split, chosen.category) if pool else referee.practice.values()
+    subjects = [subject for subject in found if _holds(subject, words)]
+    if pool is None:
+        return Page(items=[SubjectView.of(subject) for subject in subjects])
+    start = bisect_right(subjects, _name_in(window.cursor), key=lambda each: name_key(each.name))
+    shown = subjects[start : start + window.limit]
+    items = [SubjectView.of(subject, pool.split_of(subject)) for subject in shown]
+    more = start + window.limit < len(subjects)
+    return Page(items=items, next=name_key(shown[-1].name).encode().hex() if more else None)
+
+
+def pools() -> Page[PoolView]:
+    return Page(
+        items=[
+            PoolView(
+                id=pool.name,
+                subjects=len(pool.members()),
+                splits={"train": len(pool.members("train")), "test": len(pool.members("test"))},
+                categories={name: len(pool.members(None, name)) for name in pool.categories},
+            )
+            for pool in map(pool_named, POOLS)
+        ]
+    )
+
+
+def subject_named(referee: Referee, name: str) -> Subject | None:
+    """The referee's own comes before a pool's of the same name."""
+    pooled = (pool_named(pool).named(name) for pool in POOLS)
+    return referee.practice.get(name_key(name)) or next(filter(None, pooled), None)
+
+
+def _choose(referee: Referee, new: NewSession) -> Subject:
+    pool = _pool(new)
+    if new.seed is not None and (new.subject or not pool):
+        raise Invalid("seed: it deals from a pool, so send `pool`, and no `subject`")
+    if new.subject:
+        subject = pool.named(new.subject) if pool else subject_named(referee, new.subject)
+        if subject is None or (pool and subject not in pool.members(new.split, new.category)):
+            raise NotFound("subject", "GET /v1/subjects lists those that can be practised.")
+        return subject
+    if pool is None:
+        return secrets.choice(list(referee.practice.values()))
+    seed = secrets.randbits(64) if new.seed is None else new.seed
+    return pool.deal(seed, new.split, new.category)
+
+
+def _pool(chosen: Selection) -> Pool | None:
+    if chosen.pool is None:
+        if chosen.split or chosen.category:
+            raise Invalid(f"split and category narrow a pool: add pool={POOLS[0]}")
+        return None
+    if chosen.pool not in POOLS:
+        raise Invalid(f"pool: choose {' or '.join(POOLS)}", "unknown_pool")
+    pool = pool_named(chosen.pool)
+    if chosen.category and chosen.category not in pool.categories:
+        raise Invalid(f"category: choose one of {', '.join(pool.categories)}", "unknown_category")
+    return pool
+
+
+def _holds(subject: Subject, words: str) -> bool:
+    wanted = [name_key(word) for word in words.split()]
+    names = name_key(" ".join((subject.name, *subject.aliases))) if wanted else ""
+    return all(word in names for word in wanted)
+
+
+def _name_in(cursor: str | None) -> str:
+    try:
+        return bytes.fromhex(cursor or "").decode()
+    except ValueError:
+        raise Invalid("cursor: send the `next` of an earlier page, unchanged") from None

@@ -1,0 +1,113 @@
+"""Which oracles rank together on a board, and the runs that wait for a new one to be adopted.
+
+A ranking is named after its first oracle, so that its rows keep their ids.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.services.errors import Unavailable
+from app.services.ranking import endings, results
+from app.store import queries
+from app.store.tables import Adoption, Board, Run, Standing
+from app.store.transaction import Transaction
+
+RETRY_SECONDS = 600
+
+
+class AdoptionView(BaseModel):
+    oracle: str
+    ranking: str = Field(description="The oracle whose rows it joined.")
+    reason: str
+    adopted_at: datetime
+
+
+def ranking_of(tx: Transaction, board_id: str, oracle_id: str) -> str:
+    adoption = tx.find(Adoption, board_id=board_id, oracle_id=oracle_id)
+    return adoption.ranking if adoption else oracle_id
+
+
+def adoptions(tx: Transaction, board_id: str) -> list[AdoptionView]:
+    return [
+        AdoptionView(
+            oracle=each.oracle_id,
+            ranking=each.ranking,
+            reason=each.reason,
+            adopted_at=each.created_at,
+        )
+        for each in sorted(tx.all(Adoption, board_id=board_id), key=lambda each: each.created_at)
+    ]
+
+
+def require_adopted(tx: Transaction, run: Run, oracle_id: str) -> None:
+    if run.ranking != ranking_of(tx, run.board_id, oracle_id):
+        raise Unavailable(
+            "oracle_changed",
+            f"This run began under oracle {run.oracle_id}, and the referee now has another. It "
+            "goes on once the operator adopts the new one (q20 admin adopt-oracle) or restores "
+            "the old. Its time stands still until then.",
+            RETRY_SECONDS,
+        )
+
+
+def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datetime) -> None:
+    """The oracle joins the board's latest ranking, and so does any that a run is waiting under.
+
+    The caller holds the board's lock.
+    """
+    own = ranking_of(tx, board.id, oracle_id)
+    runs = [run for run in tx.all(Run, board_id=board.id, lock=True) if run.tier != "imported"]
+    others = sorted((run for run in runs if run.ranking != own), key=lambda run: run.created_at)
+    waiting = [run for run in others if not run.ending]
+    if not others or (own != oracle_id and not waiting):
+        return
+    target = others[-1].ranking if own == oracle_id else own
+    joining = {own, *(run.ranking for run in waiting)} - {target}
+    for earlier in tx.all(Adoption, board_id=board.id):
+        if earlier.ranking in joining:
+            tx.update(earlier, replace(earlier, ranking=target))
+    for each in sorted(joining):
+        tx.add(
+            Adoption(
+                board_id=board.id, oracle_id=each, ranking=target, reason=reason, created_at=now
+            )
+        )
+    moved = [tx.update(r, replace(r, ranking=target)) for r in runs if r.ranking in joining]
+    for row in tx.all(Standing, board_id=board.id):
+        if row.oracle_id in joining:
+            tx.remove(row)
+    for run in sorted(moved, key=lambda run: run.agent_id):
+        results.pool(tx, run)
+    settle_waits(tx, oracle_id, now, board.id)
+
+
+def settle_waits(
+    tx: Transaction, oracle_id: str, now: datetime, board_id: str | None = None
+) -> list[Run]:
+    """Stops the clocks of runs that can't be played, and gives back the time to those that can.
+
+    Returns those that wait.
+    """
+    waiting = []
+    for run in queries.unfinished_runs(tx, board_id, lock=True):
+        if run.ranking == ranking_of(tx, run.board_id, oracle_id):
+            if since := run.waiting_since:
+                resumed = tx.update(run, replace(run, waiting_since=None))
+                endings.set_deadline(tx, resumed, run.deadline + (now - since))
+        elif run.waiting_since or now < run.deadline:
+            tx.update(run, replace(run, waiting_since=run.waiting_since or now))
+            waiting.append(run)
+    return waiting
+
+
+def cures(waiting: list[Run]) -> list[str]:
+    stranded = Counter((run.board_id, run.oracle_id) for run in waiting)
+    return [
+        f"board {board_id} has {count} unfinished run(s) under oracle {oracle_id}, which get 503 "
+        f"oracle_changed: run `q20 admin adopt-oracle {board_id} --reason …`, or restore the "
+        "earlier settings"
+        for (board_id, oracle_id), count in stranded.items()
+    ]

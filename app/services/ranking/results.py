@@ -1,0 +1,113 @@
+"""What an ended run comes to: each round's result, the run's figures, and its leaderboard row.
+
+All three are derived from turns and rescores, and stored, so that reading them costs the same
+however much has been played.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from app.game.editions import EDITIONS
+from app.game.wire import canonical, sha256
+from app.services.ranking.figures import Result, figures, usage
+from app.store import queries
+from app.store.tables import Agent, Board, Rescore, Run, RunRound, Session, Standing
+from app.store.transaction import Transaction
+
+
+def sum_up(tx: Transaction, run: Run) -> Run:
+    """The caller holds the run's lock, and pools it afterwards."""
+    board = tx.one(Board, id=run.board_id)
+    failure = EDITIONS[board.edition].failure_score
+    dealt = {session.run_index: session for session in tx.all(Session, run_id=run.id)}
+    rescores, turns = tx.all(Rescore, board_id=board.id), defaultdict(list)
+    for turn in queries.turns_of_run(tx, run.id):
+        turns[turn.session_id].append(turn)
+
+    results = []
+    for planned in tx.all(RunRound, run_id=run.id):
+        result = Result(
+            subject_key=planned.subject_key,
+            round=planned.round,
+            outcome="resigned" if run.ending == "given_up" else "expired",
+            score=failure,
+            score_as_played=failure,
+        )
+        if session := dealt.get(planned.run_index):
+            assert session.outcome and session.score is not None
+            result = result.model_copy(update=dict(usage(session, turns[session.id])))
+            result.session_id, result.outcome = session.id, session.outcome
+            result.score = result.score_as_played = session.score
+            result.questions = sum(turn.basis is not None for turn in turns[session.id])
+        for rescore in bearing_on(rescores, result.session_id, result.subject_key):
+            if rescore.score is None:
+                result.excluded = True
+            else:
+                result.outcome, result.score = "success", min(result.score, rescore.score)
+        tx.update(planned, replace(planned, result=result.model_dump()))
+        results.append(result)
+    return tx.update(run, replace(run, figures=figures(board, results).model_dump()))
+
+
+def pool(tx: Transaction, run: Run) -> None:
+    """Rebuilds the run's row from all of its agent's runs, so that none can be cherry-picked."""
+    tx.one(Agent, id=run.agent_id, lock=True)
+    row = Standing(
+        id=row_id(run),
+        board_id=run.board_id,
+        agent_id=run.agent_id,
+        oracle_id=run.ranking,
+        tier=run.tier,
+        figures={},
+    )
+    tx.remove(row)
+    runs = pooled_runs(tx, row)
+    results = [result for each in runs for result in results_of(tx, each)]
+    if counted := sum(not result.excluded for result in results):
+        counts = {"runs": len(runs), "rounds": counted, "latest_run": runs[-1].id}
+        summary = figures(tx.one(Board, id=run.board_id), results)
+        tx.add(replace(row, figures=summary.model_dump() | counts))
+
+
+def sum_up_again(tx: Transaction, runs: Iterable[Run]) -> None:
+    locked = [tx.one(Run, id=run.id, lock=True) for run in runs]
+    rows = {row_id(run): sum_up(tx, run) for run in locked if run.ending}
+    for run in sorted(rows.values(), key=lambda run: run.agent_id):
+        pool(tx, run)
+
+
+def results_of(tx: Transaction, run: Run) -> list[Result]:
+    return [Result(**each.result) for each in tx.all(RunRound, run_id=run.id) if each.result]
+
+
+def row_id(run: Run) -> str:
+    """Names what runs must share to be pooled."""
+    shared = {"board_id": run.board_id, "agent_id": run.agent_id, "tier": run.tier}
+    return "row_" + sha256(canonical(shared | {"oracle_id": run.ranking}))[:16]
+
+
+def pooled_runs(tx: Transaction, row: Standing) -> list[Run]:
+    runs = tx.all(
+        Run, board_id=row.board_id, agent_id=row.agent_id, tier=row.tier, ranking=row.oracle_id
+    )
+    counted = (run for run in runs if run.ending and not run.void_reason)
+    return sorted(counted, key=lambda run: run.created_at)
+
+
+def bearing_on(
+    rescores: Iterable[Rescore], session_id: str | None, subject_key: str
+) -> list[Rescore]:
+    """Those of a board's rescores that change this round, oldest first."""
+    found = (
+        rescore
+        for rescore in rescores
+        if rescore.session_id == session_id
+        or (rescore.remedy == "subject_dropped" and rescore.subject_key == subject_key)
+    )
+    return sorted(found, key=lambda rescore: rescore.created_at)
+
+
+def win_on_appeal(tx: Transaction, session: Session) -> Rescore | None:
+    won = tx.all(Rescore, session_id=session.id, remedy="won")
+    return min(won, key=lambda rescore: rescore.turn, default=None)
