@@ -6,10 +6,12 @@ from fastapi import Query
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new_router
+from app.api.sheets import sheet
 from app.services.accounts import Caller
-from app.services.audit import audits, disputes, rulings
+from app.services.audit import audits, disputes, reports, rulings
 from app.services.audit.audits import Audit
 from app.services.audit.disputes import DisputeView, NewDispute
+from app.services.audit.reports import RunReport, TurnLine
 from app.services.audit.rulings import RulingView, SubjectReport
 from app.services.paging import Page
 from app.store.tables import DisputeStatus
@@ -52,6 +54,29 @@ def export_run(referee: TheReferee, run_id: str, include: Include = None) -> Jso
     return JsonLines(
         lines, headers={"Content-Disposition": f'attachment; filename="{run_id}.jsonl"'}
     )
+
+
+@router.get("/v1/runs/{run_id}/report", summary="Where a revealed run's turns went")
+def read_report(referee: TheReferee, _: Reader, run_id: str) -> RunReport:
+    return reports.of_run(referee, run_id)
+
+
+@router.get(
+    "/v1/boards/{board_id}/turns",
+    summary="One flat line for each revealed turn, as JSON Lines or CSV",
+    response_class=JsonLines,
+    responses={200: {"content": {"text/csv": {}}}},
+    dependencies=[anyone_doing("exports")],
+)
+def export_turns(
+    referee: TheReferee, board_id: str, format: Literal["jsonl", "csv"] = "jsonl"
+) -> JsonLines:
+    rounds = reports.turns_of_board(referee, board_id)
+    headers = {"Content-Disposition": f'attachment; filename="q20-{board_id}-turns.{format}"'}
+    if format == "csv":
+        return JsonLines(sheet(list(TurnLine.model_fields), rounds), 200, headers, "text/csv")
+    chunks = ("".join(f"{line.model_dump_json()}\n" for line in lines) for lines in rounds)
+    return JsonLines(chunks, 200, headers)
 
 
 @router.get("/v1/subjects/{name:path}", summary="How agents fared on a subject, in revealed play")

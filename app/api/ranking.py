@@ -1,12 +1,11 @@
 """Routes for ranked play: boards, runs and the leaderboard."""
 
-import csv
-import io
 from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
 from app.api.parameters import PageWindow, Reader, ReadingAgent, TheReferee, agent_doing, new_router
+from app.api.sheets import sheet
 from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
 from app.services.paging import Page
@@ -24,7 +23,6 @@ FIRST_COLUMNS = ("rank", "agent", "tier", "oracle", "runs", "score", "ci_low", "
 CSV_COLUMNS = [
     name for name in dict.fromkeys([*FIRST_COLUMNS, *Row.model_fields]) if name != "costs_usd"
 ]
-FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 
 
 @router.post("/v1/runs", status_code=201, summary="Start a run")
@@ -106,7 +104,7 @@ def read_leaderboard(
     format: Literal["json", "csv"] = "json",
 ) -> Response:
     table = leaderboard.read(referee, board)
-    body = _csv(table.rows) if format == "csv" else table.model_dump_json()
+    body = "".join(sheet(CSV_COLUMNS, [table.rows])) if format == "csv" else table.model_dump_json()
     etag = f'"{sha256(body)[:32]}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*"}
     known = request.headers.get("if-none-match", "")
@@ -127,19 +125,3 @@ def compare(
 @router.get("/v1/oracles/{oracle_id}", summary="An oracle's models, prompts and sources")
 def read_oracle(referee: TheReferee, _: Reader, oracle_id: str) -> OracleView:
     return leaderboard.oracle(referee, oracle_id)
-
-
-def _csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    # Text is always quoted, so a spreadsheet that splits on semicolons finds no new cell in it.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    text.write(",".join(CSV_COLUMNS) + "\r\n")
-    writer.writerows([_cell(getattr(row, name)) for name in CSV_COLUMNS] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value

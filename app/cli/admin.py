@@ -18,6 +18,7 @@ SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 Agent = Annotated[str, typer.Argument(help="Its name or id.")]
 Reason = Annotated[str, typer.Option(help="Shown to everyone.")]
 Withheld = Annotated[str, typer.Argument(help="A session's id, or a snapshot's SHA-256.")]
+Moment = Annotated[str | None, typer.Option(help="With its zone, such as 2027-03-01T09:00Z.")]
 Tier = Literal["self-run", "hosted"]
 
 commands = typer.Typer(no_args_is_help=True)
@@ -47,21 +48,70 @@ def create_board(
     sealed: Annotated[
         bool, typer.Option("--sealed", help="Secret subjects, and invited agents only.")
     ] = False,
+    draw: Annotated[
+        int | None, typer.Option(help="Each run draws this many rounds, evenly by category.")
+    ] = None,
+    listed: Annotated[bool, typer.Option(help="Whether its list of subjects is public.")] = True,
+    opens_at: Moment = None,
+    closes_at: Moment = None,
 ) -> None:
-    """Create a board. Without --sealed, its subjects are public at once."""
+    """Create a board. Without --sealed or --no-listed, its subjects are public at once."""
     from subjects.catalog import CatalogError, as_entry, read_catalog
 
     try:
         entries = [as_entry(subject) for subject in read_catalog(catalog)]
     except CatalogError as error:
         fail(error)
-    _post(context, "/v1/boards", id=board, edition=edition, sealed=sealed, subjects=entries)
+    shape = {"edition": edition, "sealed": sealed, "draw": draw, "listed": listed}
+    times = {"opens_at": opens_at, "closes_at": closes_at}
+    _post(context, "/v1/boards", id=board, **shape, **times, subjects=entries)
 
 
 @commands.command(rich_help_panel="Boards")
-def invite(context: typer.Context, board: str, agent: Agent) -> None:
-    """Invite an agent to a sealed board."""
-    _post(context, "/v1/boards/{}/invites", board, agent_id=_api(context).agent_id(agent))
+def schedule(
+    context: typer.Context, board: str, opens_at: Moment = None, closes_at: Moment = None
+) -> None:
+    """Set when a board opens and closes. An empty value removes that time."""
+    times = {"opens_at": opens_at, "closes_at": closes_at}
+    body = {name: time or None for name, time in times.items() if time is not None}
+    _show(_api(context).call("PATCH", "/v1/boards/{}", board, body=body))
+
+
+@commands.command(rich_help_panel="Boards")
+def adopt_oracle(
+    context: typer.Context,
+    board: Annotated[str | None, typer.Argument(help="Default: every open board.")] = None,
+    reason: Reason = "The referee's oracle was upgraded.",
+) -> None:
+    """Rank the current oracle with a board's last one, so that its unfinished runs go on."""
+    api = _api(context)
+    chosen = [board] if board else [b["id"] for b in api.items("/v1/boards") if not b["closed"]]
+    route, body = "/v1/boards/{}/adopt-oracle", {"reason": reason}
+    _show({each: api.call("POST", route, each, body=body)["adoptions"] for each in chosen})
+
+
+@commands.command(rich_help_panel="Boards")
+def invite(
+    context: typer.Context,
+    board: str,
+    agent: Annotated[list[str], typer.Argument(help="Their names or ids.")],
+) -> None:
+    """Invite agents to a sealed board: all of them, or none."""
+    ids = [_api(context).agent_id(each) for each in agent]
+    _post(context, "/v1/boards/{}/invites", board, agent_id=ids[0], agent_ids=ids[1:] or None)
+
+
+@commands.command(rich_help_panel="Boards")
+def withdraw(context: typer.Context, board: str, agent: Agent) -> None:
+    """Withdraw an invitation. A run that has begun goes on, unless you void it."""
+    api = _api(context)
+    api.send("DELETE", "/v1/boards/{}/invites/{}", board, api.agent_id(agent))
+
+
+@commands.command(rich_help_panel="Boards")
+def contest(context: typer.Context, board: str) -> None:
+    """Who is invited, how far each run has got, what it has cost, and the open disputes."""
+    _show(_api(context).call("GET", "/v1/boards/{}/contest", board))
 
 
 @commands.command(rich_help_panel="Boards")
@@ -184,10 +234,20 @@ def decide(
     answer: Annotated[
         str | None, typer.Option(help="What later play gets. Without it, the ruling stands.")
     ] = None,
+    rescore: Annotated[
+        bool,
+        typer.Option(
+            "--rescore", help="A right guess wins its round; a misanswered round stops counting."
+        ),
+    ] = False,
+    drop_subject: Annotated[
+        bool, typer.Option("--drop-subject", help="Drop its subject from the board, for everyone.")
+    ] = False,
 ) -> None:
-    """Decide a dispute. Past transcripts and scores stay as they were."""
+    """Decide a dispute. Turns never change, and scores only with --rescore or --drop-subject."""
+    remedy = {"rescore": rescore or drop_subject, "drop_subject": drop_subject}
     answer = answer and answer.upper()
-    _post(context, "/v1/disputes/{}/decision", dispute, reason=reason, answer=answer)
+    _post(context, "/v1/disputes/{}/decision", dispute, reason=reason, answer=answer, **remedy)
 
 
 @commands.command(rich_help_panel="Corrections")

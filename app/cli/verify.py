@@ -1,6 +1,8 @@
 """`q20 verify`."""
 
 import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,34 +13,56 @@ from app.game import verify as checks
 
 MAX_AUDIT_BYTES = 256 * 1024 * 1024
 TIMEOUT_SECONDS = 30
+PAGE = re.compile(r"(?:/v1)?/(sessions|runs)/([^/.]+)$")
+NOT_BLANK = re.compile(r"\S")
+ROUTES = {"sessions": "audit", "runs": "export"}
 
 
 def verify(
-    audit: Annotated[str, typer.Argument(help="A saved audit, or an audit's or round's URL.")],
+    audit: Annotated[
+        str, typer.Argument(help="A saved audit or run's export, or a round's or run's URL.")
+    ],
     receipt: Annotated[
         list[str] | None, typer.Option(help="A receipt, or the commitment, kept from play.")
     ] = None,
 ) -> None:
-    """Check an audit's commitment, receipts, excerpts and score. Exits 0 only if all hold."""
+    """Check a round's, or a whole run's, receipts, excerpts and score. Exits 0 only if all hold."""
     fetched = audit.lower().startswith(("http://", "https://"))
     data = _fetch(audit) if fetched else _read(Path(audit))
     if len(data) > MAX_AUDIT_BYTES:
         fail(f"{audit} is too large to be an audit")
     try:
-        document = json.loads(data, object_pairs_hook=_without_repeats)
+        values = list(_values(data.decode(json.detect_encoding(data))))
+        # `jq --slurp` makes an array of an export's lines.
+        first, *rest = values[0] if values[0] and isinstance(values[0], list) else values
     except (RecursionError, ValueError) as error:
         fail(f"{audit} is not a whole JSON file: {error}")
+    is_run = bool(rest) or (isinstance(first, dict) and "subjects" in first)
     try:
-        checks.verify(document, receipt or ())
+        if is_run:
+            checks.verify_run(first, rest, receipt or ())
+        else:
+            checks.verify(first, receipt or ())
     except checks.Unverified as error:
         fail(f"not verified: {error}")
-    turns = document["turns"]
+    turns = [turn for each in (rest if is_run else [first]) for turn in each["turns"]]
     excerpts = sum(len(turn["excerpts"]) for turn in turns)
+    what = f"a run of {first['rounds']} rounds" if is_run else repr(first["subject"]["name"])
+    score = first.get("corrected_score", first["score"])
+    played = first.get("score_as_played", first["score"])
     typer.echo(
-        f"verified: {document['subject']['name']!r}, {document['outcome']}, "
-        f"score {document['score']}; turns: {len(turns)}, excerpts: {excerpts}, "
-        f"kept receipts: {len(receipt or ())}"
+        f"verified: {what}, {first['ending' if is_run else 'outcome']}, score {score}"
+        f"{'' if score == played else f' ({played} as played)'}; turns: {len(turns)}, "
+        f"excerpts: {excerpts}, kept receipts: {len(receipt or ())}"
     )
+
+
+def _values(text: str) -> Iterator[Any]:
+    """One or more, however they are laid out on lines."""
+    decoder, at = json.JSONDecoder(object_pairs_hook=_without_repeats), 0
+    while (start := NOT_BLANK.search(text, at)) or not at:
+        value, at = decoder.raw_decode(text, start.start() if start else 0)
+        yield value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,10 +87,8 @@ def _fetch(address: str) -> bytes:
     body = bytearray()
     try:
         url = httpx.URL(address)
-        before, found, session_id = url.path.rpartition("/sessions/")
-        if found and "/" not in session_id and "." not in session_id:  # a round's page
-            url = url.copy_with(path=f"{before.removesuffix('/v1')}/v1/sessions/{session_id}/audit")
-        url = url.copy_set_param("include", "snapshots")
+        path = PAGE.sub(lambda page: f"/v1/{page[1]}/{page[2]}/{ROUTES[page[1]]}", url.path)
+        url = url.copy_with(path=path).copy_set_param("include", "snapshots")
         with httpx.stream("GET", url, timeout=TIMEOUT_SECONDS, follow_redirects=True) as response:
             for chunk in response.iter_bytes():
                 body += chunk

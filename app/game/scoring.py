@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf, sqrt
-from statistics import variance
+from statistics import NormalDist, variance
 
 Sample = Sequence[Sequence[int]]
 
@@ -47,6 +47,13 @@ def drawn_rank_key(score: float, high: float | None, rounds: int) -> tuple[float
     if high is None:
         high = score if rounds > 1 else inf
     return round(high, 9), score
+
+
+def wilson(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of a rate."""
+    z = NormalDist().inv_cdf(0.975)
+    middle, margin = count + z**2 / 2, z * sqrt(count * (total - count) / total + z**2 / 4)
+    return max(0, (middle - margin) / (total + z**2)), min(1, (middle + margin) / (total + z**2))
 
 
 def by_halving(size: int) -> float:

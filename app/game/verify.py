@@ -1,10 +1,13 @@
 """Checks a saved audit with nothing but the rules. `docs/audits.md` lists the same steps."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from math import isclose
 from typing import Any
 
-from app.game import receipts
+from app.game import receipts, scoring
 from app.game.contract import Ask, Guess, Move, Violation, parse
 from app.game.editions import EDITIONS
 from app.game.rounds import FORFEITS, State, advance, score
@@ -12,18 +15,62 @@ from app.game.wire import sha256
 
 Json = Mapping[str, Any]
 
+# The checksum spells these with a decimal point, even when they are whole.
+FRACTIONS = {"cost_usd", "costs_usd", "duration_seconds", "format_compliance", "guesser_seconds"}
+
 
 class Unverified(Exception):
     """The first thing in an audit that doesn't hold."""
 
 
 def verify(audit: Any, kept_receipts: Iterable[str] = ()) -> None:
+    with _well_formed("audit"):
+        _check_kept(kept_receipts, _check_round(_respelt(audit)))
+
+
+def verify_run(run: Any, audits: Sequence[Any], kept_receipts: Iterable[str] = ()) -> None:
+    """A run's export: each of its rounds, and the score that they make."""
+    chain = []
+    with _well_formed("export"):
+        for audit in audits:
+            try:
+                _require("withheld" not in audit, "it is withheld, so it can't be checked")
+                chain += _check_round(_respelt(audit))
+            except Unverified as error:
+                raise Unverified(f"round {audit['id']}: {error}") from error
+        _check_run(run, {audit["id"]: audit for audit in audits})
+        _check_kept(kept_receipts, chain)
+
+
+@contextmanager
+def _well_formed(thing: str) -> Iterator[None]:
     try:
-        chain = _check_round(audit)
+        yield
     except KeyError as error:
-        raise Unverified(f"this is not a whole audit: the field {error} is missing") from error
-    except (AttributeError, RecursionError, TypeError, ValueError) as error:
-        raise Unverified(f"this is not a well-formed audit: {error}") from error
+        raise Unverified(f"this is not a whole {thing}: the field {error} is missing") from error
+    except (
+        ArithmeticError,
+        AttributeError,
+        IndexError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise Unverified(f"this is not a well-formed {thing}: {error}") from error
+
+
+def _respelt(value: Any, fraction: bool = False) -> Any:
+    """Numbers as the referee spells them: jq and browsers write 1.0 as 1."""
+    if isinstance(value, dict):
+        return {key: _respelt(each, fraction or key in FRACTIONS) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_respelt(each) for each in value]
+    if type(value) in (int, float) and value % 1 == 0:
+        return float(value) if fraction else int(value)
+    return value
+
+
+def _check_kept(kept_receipts: Iterable[str], chain: Sequence[str]) -> None:
     for kept in kept_receipts:
         _require(kept.strip().lower() in chain, f"the receipt {kept} is not in this audit's chain")
 
@@ -67,6 +114,7 @@ def _check_round(audit: Json) -> list[str]:
     points = score(edition, state)
     _require(audit["score"] == points, f"the rules give the score {points}")
     _require(audit.get("counted", state.counted) == state.counted, "the round's count is wrong")
+    _check_rescores(audit)
     chain.append(
         receipts.closing_receipt(
             salt, chain[-1], edition=edition.id, outcome=audit["outcome"], score=audit["score"]
@@ -79,6 +127,45 @@ def _check_round(audit: Json) -> list[str]:
             "the checksum doesn't match: a field outside the receipts was altered",
         )
     return chain
+
+
+def _check_rescores(audit: Json) -> None:
+    rescores, spent = audit.get("rescores", ()), [0, *(t.get("counted") for t in audit["turns"])]
+    won = [spent[each["turn"] - 1] for each in rescores if each["remedy"] == "won"]
+    corrected, excluded = min(won, default=audit["score"]), len(won) < len(rescores)
+    _require(
+        (audit.get("corrected_score", corrected), audit.get("excluded", excluded))
+        == (corrected, excluded),
+        "the corrected score doesn't follow from the appeals",
+    )
+
+
+def _check_run(run: Json, audits: Mapping[str, Json]) -> None:
+    failure = EDITIONS[run["edition"]].failure_score
+    rounds = [(place, each) for place, s in enumerate(run["subjects"]) for each in s["rounds"]]
+    _require(len(rounds) == run["rounds"], f"it lists {len(rounds)} of {run['rounds']} rounds")
+    dealt = sorted(each["session"] for _, each in rounds if each["session"])
+    _require(dealt == sorted(audits), "its audits are not those of its rounds, one for each")
+    counted, as_played = defaultdict(list), defaultdict(list)
+    for place, each in rounds:
+        scores = each["score"], each.get("score_as_played", each["score"])
+        if audit := audits.get(each["session"]):
+            listed = run["id"], run["edition"], run["subjects"][place]["name"]
+            own = audit["run"], audit["edition"], audit["subject"]["name"]
+            _require(listed == own, f"{audit['id']} is of another run or subject")
+            proved = audit.get("corrected_score", audit["score"]), audit["score"]
+            same = scores == proved and each.get("excluded") == audit.get("excluded")
+            _require(same, f"the run's score for {audit['id']} is not its audit's")
+        else:
+            _require(scores == (failure, failure), f"a round that wasn't dealt scores {failure}")
+        as_played[place].append(scores[1])
+        if not each.get("excluded"):
+            counted[place].append(scores[0])
+    for field, sample in (("score", counted), ("score_as_played", as_played)):
+        mean = scoring.mean(list(sample.values())) if sample else None
+        given = run.get(field, mean)
+        same = given == mean or (mean is not None and isclose(given, mean))
+        _require(same, f"its rounds give the {field} {mean}")
 
 
 def _check_move(turn: Json) -> Move:

@@ -205,6 +205,11 @@ def runs_that_met(tx: Transaction, board_id: str, subject_key: str) -> list[Run]
     return tx.select(Run, query.order_by(runs.c.agent_id, runs.c.id))
 
 
+def revealed_runs(tx: Transaction, board_id: str) -> Sequence[str]:
+    query = sa.select(runs.c.id).where(runs.c.board_id == board_id, revealed(runs))
+    return tx.execute(query.order_by(runs.c.created_at, runs.c.id)).scalars().all()
+
+
 def unsummed_runs(tx: Transaction) -> list[Run]:
     """Ended, under a release that kept other figures."""
     query = runs.select().where(runs.c.ending.is_not(None), runs.c.figures.is_(None))
@@ -258,6 +263,23 @@ def public_rulings(name_key: str, words: Sequence[str]) -> list[Condition]:
 def first_public_turn(tx: Transaction, ruling_id: str) -> Turn:
     query = turns.select().join(sessions).where(turns.c.ruling_id == ruling_id, _PUBLIC)
     return tx.select(Turn, query.order_by(turns.c.bound_at).limit(1))[0]
+
+
+def unrechecked(
+    tx: Transaction, model: str, oracle_id: str | None, limit: int
+) -> list[StoredRuling]:
+    """This referee's answers in revealed play, in the order of their ids, which are random."""
+    rechecks = tables.Recheck.table
+    met = sa.exists().select_from(turns.join(sessions)).where(turns.c.ruling_id == rulings.c.id)
+    query = rulings.select().where(
+        met.where(_PUBLIC),
+        ~sa.cast(rulings.c.flags, sa.Text).contains("spelling"),
+        rulings.c.basis.is_not(None),
+        rulings.c.asked_in.is_not(None),  # which a correction and an import lack
+        ~sa.exists().where(rechecks.c.ruling_id == rulings.c.id, rechecks.c.model == model),
+        *matching(StoredRuling, oracle_id=oracle_id),
+    )
+    return tx.select(StoredRuling, query.order_by(rulings.c.id).limit(limit))
 
 
 def public_disputes() -> Condition:

@@ -71,9 +71,36 @@ def test_a_sealed_board_goes_from_a_spreadsheet_to_its_close(admin, api, agent, 
     assert [subject["name"] for subject in closed["subjects"]] == ["Kazoo", "Café"]
 
 
+def test_a_drawn_contest_is_scheduled_followed_and_rescored(admin, api, agent, catalog):
+    options = "--sealed", "--draw", 2, "--no-listed", "--opens-at", "2026-07-01T09:00Z"
+    board = admin("create-board", "cup", catalog, *options)
+    assert (board["draw"], board["listed"], board["opens_at"][:10]) == (2, False, "2026-07-01")
+    assert "timezone" in admin.fails("schedule", "cup", "--closes-at", "2026-08-01T09:00")
+    assert admin("schedule", "cup", "--opens-at", "")["opens_at"] is None
+    api.register("second"), api.register("third")
+    admin("invite", "cup", "tester", "second", "third")
+    assert admin.run("withdraw", "cup", "third").exit_code == 0
+
+    run = agent.play_run("cup", ["Hooter", "Kazoo", "Café"])
+    appeal = {"session": agent.deal(run, 1).id, "turn": 1, "reason": "It is one."}
+    disputed = ok(agent.post("/v1/disputes", appeal))
+    contest = admin("contest", "cup")
+    assert [entrant["agent"] for entrant in contest["entrants"]] == ["second", "tester"]
+    assert contest["open_disputes"] == [disputed["id"]]
+    decided = admin("decide", disputed["id"], "--reason", "So.", "--answer", "yes", "--rescore")
+    assert decided["remedy"] == "won"
+
+
+def test_adoption_lets_the_runs_of_every_board_go_on(admin, agent, serve):
+    run, upgraded = agent.start_run("world"), serve(sources="")
+    adopted = admin("adopt-oracle", "--reason", "No dossiers.", Q20_URL=upgraded.url)
+    assert [board for board, adoptions in adopted.items() if adoptions] == ["world"]
+    assert agent.at(upgraded).deal(run, 1).ask()["reply"] == "YES"
+
+
 def test_an_open_board_shows_its_subjects_and_is_listed(admin, catalog):
     assert len(admin("create-board", "fair", catalog)["subjects"]) == 2
-    assert {board["id"] for board in admin("boards")} == {"1.0", "1.1", "fair"}
+    assert {board["id"] for board in admin("boards")} == {"1.0", "1.1", "world", "fair"}
     assert "(board_exists)" in admin.fails("create-board", "fair", catalog)
 
 
@@ -138,7 +165,7 @@ def test_runs_are_started_listed_extended_and_voided(admin, api, agent):
 
 
 def test_a_decided_dispute_changes_later_play_only_with_an_answer(admin, api, agent, finished):
-    first, second = dispute(api, finished), dispute(api, finished)
+    first, second = dispute(api, finished), dispute(api, finished, "He is red.")
     assert admin("decide", first["id"], "--reason", "It stands.")["status"] == "rejected"
     assert [each["id"] for each in admin("disputes", "--status", "open")] == [second["id"]]
     assert agent.practise().ask("Is he blue?")["reply"] == "YES"

@@ -8,7 +8,10 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.game import receipts
-from app.game.verify import Unverified, verify
+from app.game.verify import FRACTIONS, Unverified, verify
+from app.services.audit.audits import Audit
+from tests import fake_chat
+from tests.referee import ok
 
 
 @pytest.fixture
@@ -53,6 +56,63 @@ def test_what_cannot_be_checked_gets_one_line_that_says_why(api, agent, game, tm
         assert (code, cause in line) == (1, True), line
     assert "can't read" in run(tmp_path)[1]
     assert "still hidden" in run(f"{api.url}{agent.practise().path}/audit")[1]
+
+
+def rewritten(text, number):
+    """As a tool that has one type for all numbers writes it."""
+    return json.dumps(json.loads(text, parse_float=number, parse_int=number), indent=1)
+
+
+def like_jq(text):
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+@pytest.mark.parametrize("number", [like_jq, float])
+def test_an_audit_verifies_however_its_numbers_are_spelt(agent, chat, tmp_path, number):
+    chat.respond = fake_chat.referee(cost=1.0)
+    game = agent.practise()
+    game.win(questions=1, cost_usd=2, tokens=7)
+    text = rewritten(json.dumps(game.audit(include="snapshots")), number)
+    (tmp_path / "audit.json").write_text(text)
+    assert run(tmp_path / "audit.json")[0] == 0
+
+
+def test_the_verifier_knows_every_field_that_holds_a_fraction():
+    schema = Audit.model_json_schema()
+    fields = (
+        each
+        for model in (schema, *schema["$defs"].values())
+        for each in model["properties"].items()
+    )
+    assert {name for name, kind in fields if '"number"' in json.dumps(kind)} == FRACTIONS
+
+
+def test_a_runs_export_verifies_with_its_score_and_no_round_can_go(api, agent, tmp_path):
+    entry = {"name": "Kettle", "category": "thing", "description": "A pot."}
+    ok(api.admin.post("/v1/boards", {"id": "pots", "edition": "1.1", "subjects": [entry]}))
+    started, file = agent.start_run("pots"), tmp_path / "run.jsonl"
+    kept = agent.deal(started, 1).win(["Kettle"], questions=2)["receipt"]
+    agent.deal(started, 2).win(["Kettle"])
+    ok(agent.post(f"/v1/runs/{started['id']}/resign"))
+    lines = api.get(f"/v1/runs/{started['id']}/export", include="snapshots").text.splitlines()
+    for text in ("\n".join(rewritten(line, like_jq) for line in lines), f"[{','.join(lines)}]"):
+        file.write_text(text)
+        code, line = run(file, "--receipt", kept)
+        assert (code, f"3 rounds, given_up, score {43 / 3};" in line) == (0, True), line
+    assert run(f"{api.url}/runs/{started['id']}")[0] == 0
+
+    head, first, second = lines
+    forgeries = {
+        "give the score": [json.dumps(json.loads(head) | {"score": 1}), first, second],
+        "not its audit's": [head.replace('"score":2,', '"score":1,'), first, second],
+        "wasn't dealt": [head.replace('"score":41,', '"score":1,'), first, second],
+        "not those of its rounds": [head, first],
+        "receipt doesn't match": [head, *(x.replace('"YES"', '"NO"') for x in (first, second))],
+    }
+    for cause, forged in forgeries.items():
+        file.write_text("\n".join(forged))
+        code, line = run(file)
+        assert (code, cause in line) == (1, True), line
 
 
 def places(value, path=()):

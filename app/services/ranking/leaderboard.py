@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from pydantic import BaseModel, Field
 
 from app.game import scoring
+from app.services.audit import rechecks
+from app.services.audit.rechecks import RecheckSummary
 from app.services.errors import Invalid, NotFound
 from app.services.ranking import draws, oracles, results
 from app.services.ranking.boards import board_named
@@ -80,6 +82,7 @@ class OracleView(BaseModel):
     models: dict[str, str]
     prompts: dict[str, str]
     sources: list[str]
+    rechecks: list[RecheckSummary] = Field(description="What `q20 recheck` found, by model.")
 
 
 def read(referee: Referee, board_id: str) -> Leaderboard:
@@ -136,7 +139,10 @@ def oracle(referee: Referee, oracle_id: str) -> OracleView:
         if stored is None:
             raise NotFound("oracle")
         return OracleView(
-            id=stored.id, current=stored.id == referee.oracle_id, **stored.description
+            id=stored.id,
+            current=stored.id == referee.oracle_id,
+            rechecks=rechecks.summaries(tx, stored.id),
+            **stored.description,
         )
 
 

@@ -110,6 +110,9 @@ GET /v1/sessions/{session_id}/snapshots/{sha256}
 GET /v1/runs
 GET /v1/runs/{run_id}
 GET /v1/runs/{run_id}/export ?include=snapshots
+GET /v1/runs/{run_id}/report
+GET /v1/boards/{board_id}/turns
+GET /v1/boards/{board_id}/turns ?format=csv
 GET /v1/boards
 GET /v1/boards/{board_id}
 GET /v1/boards/{board_id}/runs
@@ -230,3 +233,4 @@ def test_no_route_metric_or_log_line_shows_a_subject_before_the_close(api, invit
     ok(api.admin.post("/v1/boards/cup/close"))
     shown = {route for route, response in walk(api, places[0]) if SECRETS.search(response.text)}
     assert shown >= {"GET /v1/sessions/{session_id}/audit", "GET /runs/{run_id}", "GET /v1/compare"}
+    assert shown >= {"GET /v1/runs/{run_id}/report", "GET /v1/boards/{board_id}/turns"}

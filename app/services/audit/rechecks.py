@@ -1,0 +1,115 @@
+"""A second model's opinions of revealed rulings: which are due, and what they came to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.game import scoring
+from app.game.editions import EDITIONS
+from app.services.audit import rulings
+from app.services.audit.rulings import Grounds
+from app.services.records import load_subject, move_of, storable
+from app.store import queries
+from app.store.tables import Dispute, Recheck, Session, StoredRuling
+from app.store.transaction import Transaction, new_id
+from subjects.subject import Subject
+
+
+@dataclass(frozen=True)
+class Case:
+    """A ruling, as a revealed turn met it."""
+
+    ruling: StoredRuling
+    session_id: str
+    turn: int
+    subject: Subject
+    question: str
+    answers: tuple[str, ...]
+    grounds: Grounds
+
+
+class Share(BaseModel):
+    count: int
+    of: int
+    rate: float
+    ci_low: float = Field(description="Wilson's 95% interval.")
+    ci_high: float
+
+
+class RecheckSummary(BaseModel):
+    model: str
+    checked: int
+    disagreed: Share = Field(description="A RATHER_ answer counts as the plain one.")
+    unsupported: Share | None = Field(description="Of the rulings that cite excerpts.")
+    latest: datetime
+
+
+def due(tx: Transaction, model: str, oracle_id: str | None, sample: int) -> list[Case]:
+    """What is left to check, for this model to have checked `sample` rulings."""
+    left = max(0, sample - len(done(tx, model, oracle_id)))
+    return [case_of(tx, each) for each in queries.unrechecked(tx, model, oracle_id, left)]
+
+
+def done(tx: Transaction, model: str, oracle_id: str | None) -> list[Recheck]:
+    return [each for each in tx.all(Recheck, model=model) if oracle_id in (None, each.oracle_id)]
+
+
+def case_of(tx: Transaction, ruling: StoredRuling) -> Case:
+    turn = queries.first_public_turn(tx, ruling.id)
+    return Case(
+        ruling=ruling,
+        session_id=turn.session_id,
+        turn=turn.turn,
+        subject=load_subject(tx, ruling.subject_key),
+        question=rulings.played(move_of(turn))["question"],
+        answers=EDITIONS[tx.one(Session, id=turn.session_id).edition].answers,
+        grounds=rulings.grounds(tx, [ruling])[ruling.id],
+    )
+
+
+def record(tx: Transaction, case: Case, found: Recheck) -> None:
+    """A disagreement opens a dispute, which the operator decides like any other."""
+    if not tx.add_if_new(found) or (found.agrees and found.supported is not False):
+        return
+    finding = "finds no support in the excerpts" if found.agrees else f"says {found.answer}"
+    dispute = Dispute(
+        id=new_id("dis"),
+        ruling_id=case.ruling.id,
+        session_id=case.session_id,
+        turn=case.turn,
+        reason=storable(f"{opening(found.model)}{finding}. {found.rationale}"),
+        created_at=found.created_at,
+    )
+    tx.add(dispute)
+
+
+def opening(model: str) -> str:
+    """How the reason of a recheck's dispute begins."""
+    return f"Recheck: {model} "
+
+
+def summaries(tx: Transaction, oracle_id: str) -> list[RecheckSummary]:
+    by_model = defaultdict(list)
+    for each in tx.all(Recheck, oracle_id=oracle_id):
+        by_model[each.model].append(each)
+    return [summary(found) for found in by_model.values()]
+
+
+def summary(found: Sequence[Recheck]) -> RecheckSummary:
+    citing = [not each.supported for each in found if each.supported is not None]
+    return RecheckSummary(
+        model=found[0].model,
+        checked=len(found),
+        disagreed=_share([not each.agrees for each in found]),
+        unsupported=_share(citing) if citing else None,
+        latest=max(each.created_at for each in found),
+    )
+
+
+def _share(faults: Sequence[bool]) -> Share:
+    count, total = sum(faults), len(faults)
+    low, high = scoring.wilson(count, total)
+    return Share(count=count, of=total, rate=count / total, ci_low=low, ci_high=high)

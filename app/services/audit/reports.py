@@ -1,0 +1,214 @@
+"""Where the turns went: a run's report, and a board's turns as flat lines."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from app.game.contract import Guess, Violation
+from app.oracle.names import names_of, words
+from app.services import accounts
+from app.services.audit import rulings
+from app.services.audit.audits import hidden
+from app.services.play.adjudication import normalise
+from app.services.ranking import results, runs
+from app.services.ranking.boards import board_named
+from app.services.ranking.figures import Result
+from app.services.records import load_subject, load_subjects, move_of
+from app.services.referee import Referee
+from app.store import queries
+from app.store.tables import Agent, Run, Session, Tier, Turn
+from app.store.transaction import Transaction
+from subjects.subject import Subject
+
+WORST_ROUNDS = 5
+
+Waste = Literal["repeat", "format_error", "wrong_guess", "unknown", "named"]
+
+
+class Place(BaseModel):
+    session: str
+    turn: int
+
+
+class CategoryScore(BaseModel):
+    score: float
+    success_rate: float
+    rounds: int
+
+
+class WorstRound(BaseModel):
+    subject: str
+    session: str
+    outcome: str
+    score: int
+
+
+class RunReport(BaseModel):
+    run: str
+    turns: dict[str, int] = Field(
+        description="As played: the `total`; questions asked before in their round (`repeat`); "
+        "`format_error`; `wrong_guess`; questions that got `unknown`; and questions that `named` "
+        "the subject. A turn can be of several kinds."
+    )
+    where: dict[Waste, list[Place]] = Field(description="The turns behind each count.")
+    categories: dict[str, CategoryScore] = Field(description="After appeals, like `worst_rounds`.")
+    worst_rounds: list[WorstRound]
+
+
+class TurnLine(BaseModel):
+    board: str
+    run: str
+    voided: bool
+    agent: str
+    tier: Tier
+    oracle: str
+    session: str
+    subject: str
+    category: str
+    round: int
+    outcome: str
+    score: int
+    score_as_played: int
+    excluded: bool
+    turn: int
+    action: str | None = None
+    question: str | None = None
+    name: str | None = None
+    description: str | None = None
+    violation: str | None
+    reply: str | None
+    counted: int | None
+    reused: bool
+    tokens: int | None
+    cost_usd: float | None
+
+
+def of_run(referee: Referee, run_id: str) -> RunReport:
+    with referee.reading() as tx:
+        run = runs.run_named(tx, run_id)
+        if not queries.is_revealed(tx, Run, run.id):
+            raise hidden("run")
+        rounds = results.results_of(tx, run)
+        subjects = load_subjects(tx, {each.subject_key for each in rounds})
+        total = 0
+        where: dict[Waste, list[Place]] = {kind: [] for kind in get_args(Waste)}
+        for result in rounds:
+            turns = _answered(tx, result)
+            total += len(turns)
+            for kind, turn in _wasted(turns, subjects[result.subject_key]):
+                where[kind].append(Place(session=turn.session_id, turn=turn.turn))
+
+    counted = [each for each in rounds if not each.excluded]
+    by_category = defaultdict(list)
+    for result in counted:
+        by_category[subjects[result.subject_key].category].append(result)
+    played = [
+        WorstRound(
+            subject=subjects[each.subject_key].name,
+            session=each.session_id,
+            outcome=each.outcome,
+            score=each.score,
+        )
+        for each in counted
+        if each.session_id
+    ]
+    return RunReport(
+        run=run.id,
+        turns={"total": total} | {kind: len(places) for kind, places in where.items()},
+        where=where,
+        categories={name: _category(by_category[name]) for name in sorted(by_category)},
+        worst_rounds=sorted(played, key=lambda each: -each.score)[:WORST_ROUNDS],
+    )
+
+
+def turns_of_board(referee: Referee, board_id: str) -> Iterator[list[TurnLine]]:
+    """A round at a time, with no transaction held while the caller reads. Refuses at once."""
+    with referee.reading() as tx:
+        run_ids = queries.revealed_runs(tx, board_named(tx, board_id).id)
+
+    def rounds() -> Iterator[list[TurnLine]]:
+        for run_id in run_ids:
+            with referee.db.transaction(write=False) as tx:
+                run = tx.one(Run, id=run_id)
+                agent, played = tx.one(Agent, id=run.agent_id), results.results_of(tx, run)
+            for result in played:
+                with referee.db.transaction(write=False) as tx:
+                    lines = _lines(tx, run, accounts.public_name(agent), result)
+                yield lines
+
+    return rounds()
+
+
+def _answered(tx: Transaction, result: Result) -> list[Turn]:
+    turns = tx.all(Turn, session_id=result.session_id) if result.session_id else []
+    return [turn for turn in turns if turn.answered_at]
+
+
+def _wasted(turns: Sequence[Turn], subject: Subject) -> Iterator[tuple[Waste, Turn]]:
+    names, asked = [_phrase(name) for name in names_of(subject)], set()
+    for turn in turns:
+        move = move_of(turn)
+        if isinstance(move, Violation):
+            yield "format_error", turn
+        elif isinstance(move, Guess):
+            if turn.reply != "YES":
+                yield "wrong_guess", turn
+        else:
+            (question,), phrase = normalise(move), _phrase(move.question)
+            if question in asked:
+                yield "repeat", turn
+            asked.add(question)
+            if turn.reply == "UNKNOWN":
+                yield "unknown", turn
+            if any(name in phrase for name in names):
+                yield "named", turn
+
+
+def _phrase(text: str) -> str:
+    """Such that one is in another only as whole words."""
+    return f" {' '.join(words(text))} "
+
+
+def _category(rounds: Sequence[Result]) -> CategoryScore:
+    return CategoryScore(
+        score=fmean(each.score for each in rounds),
+        success_rate=fmean(each.outcome == "success" for each in rounds),
+        rounds=len(rounds),
+    )
+
+
+def _lines(tx: Transaction, run: Run, agent: str, result: Result) -> list[TurnLine]:
+    session = tx.one(Session, id=result.session_id) if result.session_id else None
+    if session is None or session.withheld_reason:
+        return []
+    subject = load_subject(tx, result.subject_key)
+    return [
+        TurnLine(
+            board=run.board_id,
+            run=run.id,
+            voided=run.void_reason is not None,
+            agent=agent,
+            tier=run.tier,
+            oracle=session.oracle_id,
+            session=session.id,
+            subject=subject.name,
+            category=subject.category,
+            round=result.round,
+            outcome=result.outcome,
+            score=result.score,
+            score_as_played=result.score_as_played,
+            excluded=result.excluded,
+            turn=turn.turn,
+            **rulings.played(move_of(turn)),
+            violation=turn.violation,
+            reply=turn.reply,
+            counted=turn.counted,
+            reused=turn.reused,
+            tokens=turn.tokens,
+            cost_usd=turn.cost_usd,
+        )
+        for turn in _answered(tx, result)
+    ]
