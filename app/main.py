@@ -24,6 +24,7 @@ from app.settings import Settings, SettingsError
 from app.store import queries
 from app.store.database import Database, StoreError
 from app.store.schema import migrate
+from app.store.tables import Json
 from app.web.site import add_site
 from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
@@ -44,14 +45,8 @@ def create_app(
     db = open_database(settings, clock)
     retriever = Retriever(settings.retrieval(), records.DatabaseSourceStore(db), clock)
     oracle = Pipeline(backend or _backend(settings), retriever, clock)
-    description = {
-        "models": dict(oracle.models),
-        "prompts": dict(oracle.prompts),
-        "sources": sorted(settings.sources),
-        "embedded": not endpoints,
-    }
     with db.transaction() as tx:
-        oracle_id = records.save_oracle(tx, description)
+        oracle_id = records.save_oracle(tx, describe(oracle, settings))
         waiting = oracles.settle_waits(tx, oracle_id, clock())
     for cure in oracles.cures(waiting):
         log.warning("%s", cure)
@@ -85,6 +80,16 @@ def create_app(
     add_site(app, referee)
     mcp.add_to(app)
     return app
+
+
+def describe(oracle: Oracle, settings: Settings) -> Json:
+    """All that decides a ruling. Its hash is the oracle id."""
+    return {
+        "models": dict(oracle.models),
+        "prompts": dict(oracle.prompts),
+        "sources": sorted(settings.sources),
+        "embedded": not settings.endpoints(),
+    }
 
 
 def open_database(settings: Settings, clock: Clock = system_clock) -> Database:

@@ -16,9 +16,12 @@ from app.clock import system_clock
 from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError
+from app.main import describe, open_oracle
 from app.oracle.chat.backend import check_endpoint
 from app.oracle.chat.model import capped
 from app.oracle.embedded.models import NLI, RELEASES, ModelError, load_models
+from app.services.ranking import oracles
+from app.services.records import oracle_id
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
@@ -31,6 +34,7 @@ from subjects.subject import Subject
 
 SHORTEST_ADMIN_KEY = 20
 TYPO_LIKENESS = 0.7
+CURRENT = "has this release's schema"
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,12 @@ async def examine() -> AsyncIterator[Finding]:
     except CatalogError as error:
         yield Finding("FAIL", "catalog", f"{error}; mend it, or unset Q20_SUBJECTS")
 
-    yield _database(settings)
+    yield (database := _database(settings))
     async for finding in _chat(settings) if settings.endpoints() else _embedded(settings.cache_dir):
         yield finding
+    if database.detail.endswith(CURRENT):
+        for cure in await _adoptions(settings):
+            yield Finding("warn", "oracle", cure)
     for finding in await _sources(settings.retrieval(), own):
         yield finding
 
@@ -118,7 +125,7 @@ def _schema(db: Database) -> Finding:
     try:
         with db.transaction(write=False) as tx:
             if is_current(tx):
-                return Finding("ok", "database", f"{name} has this release's schema")
+                return Finding("ok", "database", f"{name} {CURRENT}")
             if not db.file and not tx.execute(may_create).scalar():
                 cure = "make the user in Q20_DATABASE_URL the database's owner"
                 return Finding("FAIL", "database", f"not allowed to create tables: {cure}")
@@ -126,8 +133,21 @@ def _schema(db: Database) -> Finding:
                 return Finding("ok", "database", f"{name} is new; q20 serve will add the tables")
     except DBAPIError as error:
         raise StoreError(db.explain(error)) from error
-    advice = "q20 serve will migrate it, so back it up first, with the release that made it"
+    advice = (
+        "q20 serve will migrate it, so back it up first, with the release that made it; "
+        "then run `q20 admin adopt-oracle`, so that its runs and rankings go on"
+    )
     return Finding("warn", "database", f"{name} has an older schema: {advice}")
+
+
+async def _adoptions(settings: Settings) -> list[str]:
+    try:
+        async with open_oracle(settings) as oracle:
+            current = oracle_id(describe(oracle, settings))
+    except ModelError:  # reported already
+        return []
+    with closing(Database(settings.database())) as db, db.transaction(write=False) as tx:
+        return oracles.cures(oracles.stranded(tx, current))
 
 
 async def _embedded(cache_dir: Path) -> AsyncIterator[Finding]:

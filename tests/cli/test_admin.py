@@ -91,9 +91,10 @@ def test_a_drawn_contest_is_scheduled_followed_and_rescored(admin, api, agent, c
     assert decided["remedy"] == "won"
 
 
-def test_adoption_lets_the_runs_of_every_board_go_on(admin, agent, serve):
-    run, upgraded = agent.start_run("world"), serve(sources="")
-    adopted = admin("adopt-oracle", "--reason", "No dossiers.", Q20_URL=upgraded.url)
+def test_adoption_lets_the_runs_of_every_board_go_on(admin, agent, serve, chat):
+    run = agent.start_run("world")
+    upgraded = serve(llm={"base_url": chat.url, "model": "another"})
+    adopted = admin("adopt-oracle", "--reason", "A newer model.", Q20_URL=upgraded.url)
     assert [board for board, adoptions in adopted.items() if adoptions] == ["world"]
     assert agent.at(upgraded).deal(run, 1).ask()["reply"] == "YES"
 

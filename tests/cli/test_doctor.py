@@ -220,3 +220,9 @@ def test_a_source_that_only_lacks_the_operators_subject_is_not_broken(doctor, si
 def test_a_source_that_is_down_fails(doctor):
     found = doctor(Q20_SOURCES="searxng", Q20_SEARXNG_URL=f"http://127.0.0.1:{free_port()}")
     assert parts(found["FAIL"]) == ["searxng"]
+
+
+def test_it_says_when_a_new_oracle_must_be_adopted_and_how(doctor, agent):
+    agent.start_run("world")
+    assert "adopt" not in doctor()["warn"]
+    assert "q20 admin adopt-oracle world" in doctor(Q20_LLM_MODEL="another")["warn"]

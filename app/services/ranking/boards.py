@@ -1,5 +1,6 @@
 """Boards: an edition and a frozen list of subjects. Open or sealed; played whole, or drawn from."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +32,8 @@ from subjects.subject import Subject
 WORLD_EDITION = "1.1"
 WORLD_DRAW = 40
 EXAMPLE_ENTRY = {"name": "Ada Lovelace", "category": "person", "description": "A mathematician."}
+
+log = logging.getLogger("q20")
 
 
 class Schedule(Request):
@@ -95,7 +98,9 @@ def install_defaults(tx: Transaction, now: datetime) -> None:
         if not tx.find(Board, id=edition):
             new = NewBoard.model_construct(id=edition, edition=edition)
             _add(tx, new, edition_subjects(edition), now)
-    if not tx.find(Board, id=WORLD):
+    if (taken := tx.find(Board, id=WORLD)) and not taken.draw:
+        log.warning("your own board has the id %s, so the pool's board is not added", WORLD)
+    elif not taken:
         new = NewBoard.model_construct(id=WORLD, edition=WORLD_EDITION, draw=WORLD_DRAW)
         _add(tx, new, pool_named(WORLD).members(), now)
 

@@ -103,6 +103,12 @@ def settle_waits(
     return waiting
 
 
+def stranded(tx: Transaction, oracle_id: str) -> list[Run]:
+    """The runs that wait, or would once this oracle is served."""
+    runs = queries.unfinished_runs(tx)
+    return [run for run in runs if run.ranking != ranking_of(tx, run.board_id, oracle_id)]
+
+
 def cures(waiting: list[Run]) -> list[str]:
     stranded = Counter((run.board_id, run.oracle_id) for run in waiting)
     return [
