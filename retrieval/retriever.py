@@ -13,7 +13,7 @@ from retrieval.config import RetrievalConfig
 from retrieval.documents import Document, Findings, SourceStore
 from retrieval.errors import RetrievalError
 from retrieval.extraction.worker import Extractor
-from retrieval.fetching.http import Http
+from retrieval.fetching.http import WIKIMEDIA_PER_MINUTE, Http
 from retrieval.fetching.names import Resolver, system_resolver
 from retrieval.sources import words
 from retrieval.sources.configured import configured_sources
@@ -134,5 +134,6 @@ async def _check(source: Source, subject: Subject) -> SourceCheck:
 
 def _with_contact_advice(check: SourceCheck) -> SourceCheck:
     if check.ok and check.source in ("wikipedia", "wikidata"):
-        return replace(check, detail=f"{check.detail}; set Q20_CONTACT, or it will throttle us")
+        advice = f"set Q20_CONTACT to send Wikimedia over {WIKIMEDIA_PER_MINUTE} requests a minute"
+        return replace(check, detail=f"{check.detail}; {advice}")
     return check

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
-from urllib.parse import urlsplit
 
+from q20_client.urls import web_url
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
 
@@ -151,13 +151,8 @@ def _url(value: object) -> str | None:
     url = _text(value, "the reference_url", MAX_URL)
     if not url:
         return None
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or " " in parts.netloc:
+    if (address := web_url(url)) is None:
         raise CatalogError(f"the reference_url {quoted(url)} is not an http:// or https:// URL")
-    if "@" in parts.netloc:
+    if address.userinfo:
         raise CatalogError("the reference_url holds a user or a password, which audits would show")
     return url

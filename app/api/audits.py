@@ -39,8 +39,14 @@ def read_audit(
     summary="A source's text, as a round's rulings saw it",
     response_class=PlainTextResponse,
 )
-def read_snapshot(referee: TheReferee, caller: Reader, session_id: str, sha256: str) -> str:
-    return (audits.snapshot(referee, session_id, sha256, caller.is_admin)).text
+def read_snapshot(
+    referee: TheReferee, caller: Reader, session_id: str, sha256: str
+) -> PlainTextResponse:
+    snapshot = audits.snapshot(referee, session_id, sha256, caller.is_admin)
+    response = PlainTextResponse(snapshot.text)
+    if licence := snapshot.licence:  # not in the text, which must keep its hash
+        response.headers["Link"] = f'<{licence.url}>; rel="license", <{licence.article}>; rel="via"'
+    return response
 
 
 @router.get(

@@ -12,9 +12,9 @@ import typer
 
 from app.cli.output import fail
 from app.settings import SettingsError, load_settings
+from q20_client.urls import THIS_MACHINE, host, web_url
 
 TIMEOUT = httpx.Timeout(120, connect=10)  # closing a board ends all its runs first
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 AGENT_ID = re.compile(r"agt_[0-9a-f]{24}")
 
 
@@ -80,14 +80,13 @@ class AdminApi:
             fail(error)
         if key is None:
             fail(f"no admin key in {settings.data_dir}: set Q20_ADMIN_KEY, or Q20_DATA_DIR")
-        url = httpx.URL(self._url)
-        if url.scheme not in ("http", "https") or not url.host:
+        if (url := web_url(self._url)) is None:
             fail(f"{self._url!r} is not a URL that starts with http:// or https://")
         return httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {key}"},
             timeout=TIMEOUT,
-            trust_env=url.host not in LOOPBACK,  # or HTTP_PROXY would be handed the key
+            trust_env=host(str(url)) != THIS_MACHINE,  # or HTTP_PROXY would be handed the key
         )
 
     def _refusal(self, response: httpx.Response) -> str:

@@ -25,6 +25,7 @@ from app.services.records import oracle_id
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
+from q20_client.text import scrub
 from retrieval.config import RetrievalConfig
 from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever, SourceCheck
@@ -45,8 +46,7 @@ class Finding:
 
     def line(self) -> str:
         """The detail may quote a server, so it is kept from steering the terminal."""
-        detail = "".join(c if c.isprintable() else " " for c in self.detail)
-        return f"{self.level:<5} {self.part:<10} {detail}"
+        return f"{self.level:<5} {self.part:<10} {scrub(self.detail)}"
 
 
 async def examine() -> AsyncIterator[Finding]:

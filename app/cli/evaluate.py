@@ -138,6 +138,8 @@ def _write_misses(trials: "list[Trial]", path: Path | None) -> None:
 
 
 def _as_text(report: "Report") -> str:
+    from q20_client.text import scrub
+
     groups = {
         "Label": report.by_label,
         "Subject": report.by_subject,
@@ -163,7 +165,7 @@ def _as_text(report: "Report") -> str:
             lines += [heading(title), *(line(name, tally) for name, tally in group.items())]
     lines += ["", *_expenses(report)]
     # Names and kinds come from a file, and must not drive the terminal.
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n".join(lines))
+    return "\n".join(scrub(line) for text in lines for line in text.split("\n"))
 
 
 def _expenses(report: "Report") -> list[str]:

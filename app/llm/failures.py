@@ -16,6 +16,7 @@ from app.llm.errors import (
     OutOfCredit,
 )
 from q20_client.retries import retry_after
+from q20_client.text import scrub
 
 MAX_DETAIL_CHARS = 300
 
@@ -92,7 +93,4 @@ def _field(error: Any, *path: str) -> str:
 
 
 def _one_line(text: str, key: str | None) -> str:
-    if key:
-        text = text.replace(key, "[key]")
-    printable = "".join(c if c.isprintable() else " " for c in text.strip()[:MAX_DETAIL_CHARS])
-    return " ".join(printable.split())
+    return " ".join(scrub(text.strip(), key)[:MAX_DETAIL_CHARS].split())

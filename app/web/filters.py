@@ -8,13 +8,14 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from q20_client.urls import web_url
+
 MISSING = "–"
 
 # Controls but tab and line ends; what reorders text; a BOM; and what UTF-8 can't carry.
 _UNSEEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
-_WEB_URL = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE | re.ASCII)
 
 
 def visible(value: object) -> object:
@@ -67,7 +68,7 @@ def segment(name: str) -> str:
 
 
 def is_web_url(url: str | None) -> bool:
-    return bool(url and url.isprintable() and _WEB_URL.fullmatch(url))
+    return bool(url and url.isprintable() and " " not in url and web_url(url))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -18,16 +18,6 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "2002::/16", "3fff::/20")))
 
 
-def web_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
-    try:
-        parsed = base.join(url) if base else httpx.URL(url)
-        if parsed.scheme in DEFAULT_PORTS and parsed.host and 0 <= (parsed.port or 0) < 2**16:
-            return parsed.copy_with(fragment=None)
-    except (httpx.InvalidURL, ValueError):
-        pass
-    raise Refused("has an address that is not a valid http or https URL")
-
-
 def literal_address(host: str) -> Address | None:
     """The address that a host spells out, be it as `127.1`, `0x7f000001` or `2130706433`."""
     try:

@@ -5,17 +5,16 @@ import ssl
 import zlib
 from collections.abc import AsyncIterable, Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
-from weakref import WeakValueDictionary
 
 import httpx
 
-from q20_client import retries
 from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching import guard
 from retrieval.fetching.names import Names, Resolver
+from retrieval.fetching.pace import Pace
 
 PRODUCT = "q20-referee"
 
@@ -24,8 +23,8 @@ REQUEST_SECONDS = 20.0
 MAX_BYTES = 8 * 2**20
 MAX_ADDRESSES = 3
 MAX_CONNECTIONS = 64
-MAX_REQUESTS_PER_HOST = 3
-DEFAULT_PAUSE = timedelta(seconds=30)
+WIKIMEDIA_PER_MINUTE = 10
+WIKIMEDIA_PER_MINUTE_WITH_CONTACT = 200
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,9 @@ class Http:
         self._agent = f"{PRODUCT}/1.0 ({contact}) httpx/{httpx.__version__}"
         self._names = Names(resolver)
         self._given_transport = transport
-        self._gates: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
-        self._pauses: dict[str, tuple[datetime, str]] = {}
+        # One limit spans all of Wikimedia's sites, their pages and their APIs.
+        per_minute = WIKIMEDIA_PER_MINUTE_WITH_CONTACT if config.contact else WIKIMEDIA_PER_MINUTE
+        self.wikimedia = Pace(clock, per_minute, at_once=1)
 
     @cached_property
     def _transport(self) -> httpx.AsyncBaseTransport:
@@ -74,9 +74,8 @@ class Http:
         """GETs the URL, or POSTs `json`. Only a `trusted` URL is spared the fetch guard."""
         headers = {"User-Agent": self._agent, "Accept-Encoding": "gzip", **(headers or {})}
         request = httpx.Request("GET" if json is None else "POST", url, headers=headers, json=json)
-        gate = self._gates.setdefault(url.netloc, asyncio.Semaphore(MAX_REQUESTS_PER_HOST))
         try:
-            async with gate, asyncio.timeout(REQUEST_SECONDS):
+            async with asyncio.timeout(REQUEST_SECONDS):
                 addresses = await self._names.addresses(url.raw_host.decode())
                 if not trusted:
                     guard.check(url, addresses, self._allowed)
@@ -90,19 +89,6 @@ class Http:
         except (httpx.HTTPError, OSError, zlib.error) as error:
             raise Unreachable(_explain(error)) from error
         return Reply(response.status_code, response.headers, body, truncated)
-
-    def pause(self, party: str, reason: str, retry_after: str | None = None) -> Unreachable:
-        """Leaves a host or service alone for as long as it asked. Returns the error to raise."""
-        now = self.clock()
-        self._pauses = {name: pause for name, pause in self._pauses.items() if pause[0] > now}
-        asked = retries.retry_after({"retry-after": retry_after or ""}, now)
-        until = now + (DEFAULT_PAUSE if asked is None else timedelta(seconds=asked))
-        self._pauses[party] = (until, reason)
-        return Unreachable(reason)
-
-    def check_not_paused(self, party: str) -> None:
-        if (pause := self._pauses.get(party)) and self.clock() < pause[0]:
-            raise Unreachable(pause[1])
 
     async def aclose(self) -> None:
         self._names.close()

@@ -6,6 +6,7 @@ from typing import Protocol
 from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching.http import Http
+from retrieval.fetching.pace import Pace
 from retrieval.fetching.service import Service
 
 RESULTS_PER_PAGE = 10
@@ -21,8 +22,12 @@ class Engine(Protocol):
 
 class SearXNG:
     def __init__(self, http: Http, config: RetrievalConfig) -> None:
-        cures = {403: "list json under search.formats in its settings.yml"}
-        self._service = Service(http, "searxng", SEARXNG_PER_MINUTE, cures)
+        cures = {
+            403: "list json under search.formats in its settings.yml",
+            429: "its limiter refuses programs: set server.limiter to false in its settings.yml, "
+            "or add this machine to pass_ip in its limiter.toml",
+        }
+        self._service = Service(http, Pace(http.clock, SEARXNG_PER_MINUTE), cures)
         self._url = (config.searxng_url or "").rstrip("/").removesuffix("/search") + "/search"
 
     async def search(self, query: str, page: int) -> tuple[list[str], bool]:
@@ -45,7 +50,7 @@ class Brave:
     def __init__(self, http: Http, config: RetrievalConfig) -> None:
         cures = dict.fromkeys((401, 403, 422), "check Q20_BRAVE_API_KEY")
         cures[402] = "add credit to the account"
-        self._service = Service(http, "brave", BRAVE_PER_MINUTE, cures)
+        self._service = Service(http, Pace(http.clock, BRAVE_PER_MINUTE), cures)
         self._config = config
 
     async def search(self, query: str, page: int) -> tuple[list[str], bool]:
@@ -64,7 +69,7 @@ class Tavily:
     def __init__(self, http: Http, config: RetrievalConfig) -> None:
         cures = dict.fromkeys((432, 433), "raise the account's usage limit")
         cures[401] = "check Q20_TAVILY_API_KEY"
-        self._service = Service(http, "tavily", TAVILY_PER_MINUTE, cures)
+        self._service = Service(http, Pace(http.clock, TAVILY_PER_MINUTE), cures)
         self._config = config
 
     async def search(self, query: str, page: int) -> tuple[list[str], bool]:

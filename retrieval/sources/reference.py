@@ -1,9 +1,9 @@
 """A page at a URL: the subject's reference, or a search's hit."""
 
 import asyncio
-import re
 from collections.abc import Callable
 
+from q20_client.urls import web_url
 from retrieval.cache import SourceRequest
 from retrieval.documents import Document, Kind
 from retrieval.errors import Nothing
@@ -36,7 +36,7 @@ class Reader:
 
 
 def host_of(url: str) -> str:
-    return re.split("[/?#]", url.partition("//")[2])[0].lower()
+    return address.netloc.decode() if (address := web_url(url)) else ""
 
 
 class Reference(Source):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from retrieval.cache import SourceRequest
 from retrieval.documents import Document
 from retrieval.errors import Nothing, Refused
-from retrieval.fetching.guard import web_url
+from retrieval.fetching.pages import page_url
 from retrieval.sources import words
 from retrieval.sources.engines import Engine
 from retrieval.sources.reference import Reader, host_of
@@ -55,10 +55,5 @@ class WebSearch(Source):
 
 
 def _page_url(hit: object) -> str | None:
-    if not isinstance(hit, str) or len(hit) > MAX_URL_CHARS:
-        return None
-    try:
-        url = web_url(hit)
-    except Refused:
-        return None
-    return None if url.path.lower().endswith(_NOT_PAGES) else str(url)
+    url = page_url(hit) if isinstance(hit, str) and len(hit) <= MAX_URL_CHARS else None
+    return None if url is None or url.path.lower().endswith(_NOT_PAGES) else str(url)

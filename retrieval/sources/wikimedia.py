@@ -3,20 +3,22 @@
 import re
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+import httpx
+
+from q20_client.urls import web_url
 from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching.http import Http
 from retrieval.fetching.service import Service
+from retrieval.licences import article_path
 
-REQUESTS_PER_MINUTE = 200
 MAX_INTROS = 20
 MAX_ENTITIES = 50
 
 Json = dict[str, Any]
 
-_ENGLISH_HOSTS = ("en.wikipedia.org", "en.m.wikipedia.org")
+_ENGLISH_HOSTS = (b"en.wikipedia.org", b"en.m.wikipedia.org")
 _BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
 _NOT_IN_TITLES = re.compile(r"[|#<>\[\]{}\x00-\x1f]")
 
@@ -24,32 +26,28 @@ _NOT_IN_TITLES = re.compile(r"[|#<>\[\]{}\x00-\x1f]")
 class Wikimedia:
     def __init__(self, http: Http, config: RetrievalConfig) -> None:
         cures = {403: "set Q20_CONTACT to your site's URL or your email address"}
-        self._service = Service(http, "wikimedia", REQUESTS_PER_MINUTE, cures)
+        self._service = Service(http, http.wikimedia, cures)
         self.wikipedia_url = config.wikipedia_url
         self.wikidata_url = config.wikidata_url
 
     def title_in(self, url: str | None) -> str | None:
         """The title, if the URL is that of an article's current revision on our Wikipedia."""
-        try:
-            parts = urlsplit(url or "")
-        except ValueError:
+        page, ours = web_url(url or ""), (*_ENGLISH_HOSTS, httpx.URL(self.wikipedia_url).netloc)
+        if page is None or page.netloc not in ours:
             return None
-        ours = parts.netloc.lower() in (*_ENGLISH_HOSTS, urlsplit(self.wikipedia_url).netloc)
-        if not ours or not parts.path.startswith("/wiki/") or "oldid" in parse_qs(parts.query):
+        if not page.path.startswith("/wiki/") or "oldid" in page.params:
             return None
-        title = unquote(parts.path.removeprefix("/wiki/")).replace("_", " ").strip()
+        title = page.path.removeprefix("/wiki/").replace("_", " ").strip()
         return title[0].upper() + title[1:] if is_title(title) else None
 
     def article_url(self, page: Json) -> str:
-        path = quote(page["title"].replace(" ", "_"), safe="/:(),'!*")
-        return str(page.get("fullurl") or f"{_site(self.wikipedia_url)}/wiki/{path}")
+        return str(page.get("fullurl") or _beside(self.wikipedia_url, article_path(page["title"])))
 
     def permalink(self, api_url: str, record: Json) -> str | None:
         """The address of the very revision that a page or an entity was read from."""
         if "lastrevid" not in record:
             return None
-        folder = urlsplit(api_url).path.rpartition("/")[0]
-        return f"{_site(api_url)}{folder}/index.php?oldid={record['lastrevid']}"
+        return _beside(api_url, f"index.php?oldid={record['lastrevid']}")
 
     async def query(self, **params: str | int) -> Json:
         return await self._call(self.wikipedia_url, action="query", **params)
@@ -117,7 +115,7 @@ class Wikimedia:
         if "error" in reply:
             code = str(reply["error"].get("code"))
             if code in _BUSY:
-                raise self._service.pause(f"is busy ({code})")
+                raise self._service.pace.pause(f"is busy ({code})")
             raise Unreachable(f"answered with the error {code[:40]!r}")
         return reply
 
@@ -145,6 +143,5 @@ def description(entity: Json) -> str:
     return str((entity.get("descriptions") or {}).get("en", {}).get("value", ""))
 
 
-def _site(api_url: str) -> str:
-    parts = urlsplit(api_url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+def _beside(api_url: str, path: str) -> str:
+    return str(httpx.URL(api_url).copy_with(userinfo=b"").join(path))

@@ -183,6 +183,7 @@ async def test_a_stale_snapshot_is_served_until_its_refresh_succeeds(internet):
 async def test_memory_is_bounded(internet):
     async with internet.retriever() as retriever:
         for number in [*range(cache.MAX_ENTRIES + 1), 0]:
+            internet.advance(seconds=0.2)
             await retriever.gather(otter(f"{PAGE}/{number}"))
     assert len(internet.asked(f"{PLACE}/0")) == 2
 

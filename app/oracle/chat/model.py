@@ -10,6 +10,7 @@ from app.llm.endpoint import Endpoint
 from app.llm.errors import BadRequest, ChatError, PromptRejected
 from app.oracle.chat.forms import PROMPTS, Form, Reply
 from app.oracle.rulings import Opinion, Role
+from q20_client.text import scrub
 
 ATTEMPTS = 2
 DEFAULT_MAX_TOKENS = 2048  # reasoning counts against it
@@ -92,7 +93,7 @@ class Model:
 
     def _opinion(self, role: Role, answer: str | None, said: str, bill: Completion) -> Opinion:
         # NUL and lone surrogates can't be stored.
-        rationale = "".join(c if c.isprintable() else " " for c in said[:MAX_RATIONALE_CHARS])
+        rationale = scrub(said[:MAX_RATIONALE_CHARS])
         return Opinion(
             role,
             self._endpoint.model,

@@ -14,7 +14,7 @@ from app.game.rounds import Outcome
 from app.game.wire import canonical, sha256
 from app.services import accounts
 from app.services.audit import rulings
-from app.services.audit.rulings import Grounds, Played
+from app.services.audit.rulings import Grounds, Played, Sourced
 from app.services.errors import Forbidden, NotFound, Withheld
 from app.services.play.sessions import RawReply
 from app.services.ranking import results, runs
@@ -100,13 +100,9 @@ class Audit(Usage):
     )
 
 
-class SnapshotView(BaseModel):
+class SnapshotView(Sourced):
     sha256: str
     text: str
-    url: str
-    kind: str
-    title: str
-    fetched_at: datetime | None
 
 
 def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool = False) -> Audit:

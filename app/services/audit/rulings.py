@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from app.game.contract import Ask, Guess, Move
 from app.services.errors import NotFound
@@ -17,23 +17,32 @@ from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
+from retrieval.licences import Licence, licence_of
 from subjects.catalog import name_key
 
 MAX_SEARCH_WORDS = 10
 
 
-class Excerpt(BaseModel):
-    text: str | None = Field(description="Null if its snapshot is withheld.")
+class Sourced(BaseModel):
     url: str
     kind: str = Field(
         description="description, dossier (model-written), reference, wikipedia, wikidata, web; "
         "or reported, for an imported excerpt, which nobody has checked."
     )
     title: str
+    fetched_at: datetime | None
+
+    @computed_field(description="For text from Wikipedia or Wikidata.")  # type: ignore[prop-decorator]
+    @property
+    def licence(self) -> Licence | None:
+        return licence_of(self.url, self.kind, self.title)
+
+
+class Excerpt(Sourced):
+    text: str | None = Field(description="Null if its snapshot is withheld.")
     snapshot: str | None = Field(description="The SHA-256 of the source's text; null if reported.")
     start: int | None = Field(description="In code points.")
     end: int | None
-    fetched_at: datetime | None
     checked: bool = Field(description="Whether it is a span of a stored snapshot.")
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retrieval.errors import Refused
-from retrieval.fetching.guard import is_public, literal_address, web_url
+from retrieval.fetching.guard import is_public, literal_address
+from retrieval.fetching.pages import page_url
 from tests.retrieval.fakes import PUBLIC, TEXT, otter, redirect, text, texts
 
 pytestmark = pytest.mark.anyio
@@ -79,9 +79,6 @@ def test_an_address_is_judged_alike_however_it_is_written(address):
 
 @given(st.sampled_from(["", "http://", "https://a"]), st.text())
 def test_any_text_is_a_web_url_or_is_refused(start, rest):
-    try:
-        url = web_url(start + rest)
-    except Refused:
-        return
-    assert url.scheme in ("http", "https")
-    assert url.host
+    if url := page_url(start + rest):
+        assert url.scheme in ("http", "https")
+        assert url.host

@@ -84,6 +84,7 @@ async def test_a_second_page_is_asked_for_when_the_first_has_too_few(
     ("engine", "reply", "advice"),
     [
         ("searxng", httpx.Response(403, text="Forbidden"), "search.formats"),
+        ("searxng", httpx.Response(429, text="Too Many Requests"), "server.limiter"),
         ("searxng", httpx.Response(200, html="<p>Hello</p>"), "JSON"),
         (
             "searxng",
@@ -107,8 +108,10 @@ async def test_a_failing_engine_is_unreachable_and_its_check_says_why(
     assert advice in check.detail
 
 
-async def test_brave_is_left_alone_until_its_spent_window_resets(internet):
-    headers = {"X-RateLimit-Remaining": "0, 900", "X-RateLimit-Reset": "1, 1419704"}
+@pytest.mark.parametrize(("limit", "left"), [("1, 2000", "0, 900"), ("50, 0", "0, 0")])
+async def test_brave_is_left_alone_until_its_spent_window_resets(internet, limit, left):
+    headers = {"Limit": limit, "Remaining": left, "Reset": "1, 1419704"}
+    headers = {f"X-RateLimit-{name}": value for name, value in headers.items()}
     internet.routes[HOSTS["brave"]] = httpx.Response(429, headers=headers)
     async with internet.retriever("brave", **SETTINGS) as retriever:
         await retriever.search(otter(), "Does it swim?")

@@ -4,7 +4,6 @@ import json
 import httpx
 import pytest
 
-from retrieval.sources.wikimedia import REQUESTS_PER_MINUTE
 from subjects.subject import Subject
 from tests.retrieval.fakes import TEXT, eventually, otter, texts
 from tests.shared import DATA, needs_data
@@ -89,7 +88,8 @@ async def test_a_busy_wikimedia_is_left_alone_and_asked_again_later(internet, wi
         assert texts(await eventually(lambda: retriever.gather(otter(ARTICLE)), texts)) == [TEXT]
 
 
-async def test_both_sites_together_keep_to_wikimedias_limits(internet, wiki):
+@pytest.mark.parametrize(("contact", "allowed"), [(None, 10), ("op@example.org", 200)])
+async def test_all_its_sites_together_keep_to_wikimedias_limits(internet, wiki, contact, allowed):
     flying, peaks = set(), []
 
     async def count(request):
@@ -97,12 +97,17 @@ async def test_both_sites_together_keep_to_wikimedias_limits(internet, wiki):
         await asyncio.sleep(0)
         peaks.append(len(flying))
         flying.remove(request)
-        return wiki(request)
+        return wiki(request) if request.url.params else httpx.Response(404)
 
-    internet.routes = dict.fromkeys(internet.routes, count)
-    async with internet.retriever("wikipedia", "wikidata") as retriever:
-        await asyncio.gather(*(retriever.gather(otter(f"{ARTICLE}{n}")) for n in range(150)))
-    assert (max(peaks), len(peaks)) == (3, REQUESTS_PER_MINUTE)
+    internet.routes = dict.fromkeys([*internet.routes, "fr.wikipedia.org"], count)
+    urls = ["https://fr.wikipedia.org/wiki/Loutre", *(f"{ARTICLE}{n}" for n in range(150))]
+    async with internet.retriever("reference", "wikipedia", "wikidata", contact=contact) as ours:
+        await asyncio.gather(*(ours.gather(otter(url)) for url in urls))
+        assert (max(peaks), len(peaks)) == (1, allowed)
+        assert internet.asked("fr.wikipedia.org")
+        internet.advance(minutes=1)
+        wiki.article("Eurasian otter", TEXT)
+        assert texts(await eventually(lambda: ours.gather(otter(ARTICLE)), texts)) == [TEXT]
 
 
 def recorded(name):

@@ -3,11 +3,13 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from app.game.verify import verify
+from retrieval.config import RetrievalConfig
 from tests import fake_chat
 from tests.fake_chat import ask
 from tests.referee import ok, refusal, wait_until
@@ -83,7 +85,7 @@ def test_a_full_queue_refuses_at_once_and_keeps_the_turn(serve, chat):
 
 class Article(BaseHTTPRequestHandler):
     def do_GET(self):
-        site, wanted = self.server, self.path == "/kettle"
+        site, wanted = self.server, self.path.startswith("/kettle")
         site.fetches += wanted
         self.send_response(site.status if wanted else 404)
         self.send_header("Content-Type", "text/plain; charset=utf-8")
@@ -94,9 +96,15 @@ class Article(BaseHTTPRequestHandler):
         pass
 
 
+@dataclass(frozen=True)
+class Patient(RetrievalConfig):
+    deadline_seconds: float = 60  # on a busy machine, the extractor is slow to start
+
+
 @pytest.fixture
-def site(tmp_path, chat):
+def site(tmp_path, chat, monkeypatch):
     """One subject's reference page, and a model that cites it."""
+    monkeypatch.setattr("app.settings.RetrievalConfig", Patient)
     with ThreadingHTTPServer(("127.0.0.1", 0), Article) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         server.fetches, server.status = 0, 200
@@ -123,6 +131,25 @@ def test_a_page_is_fetched_once_even_across_restarts(serve, site):
     _, turn = asked(agent.at(serve(**site.settings)), "Does the kettle boil water?")
     assert "reference" in [each["kind"] for each in turn["excerpts"] + turn["uncited"]]
     assert site.fetches == 1
+
+
+def test_an_audit_and_a_snapshot_credit_wikipedia(serve, site):
+    page = {"title": "Kettle", "extract": "The kettle is red.", "lastrevid": 77}
+    site.text, home = (
+        json.dumps({"query": {"pages": [page]}}),
+        f"http://127.0.0.1:{site.server_port}",
+    )
+    entry = {"name": "Kettle", "category": "thing", "description": "A pot."}
+    catalog = site.settings["subjects"]
+    catalog.write_text(json.dumps([entry | {"reference_url": f"{home}/wiki/Kettle"}]))
+    api = serve(subjects=catalog, sources="wikipedia", wikipedia_url=f"{home}/kettle")
+    game, turn = asked(api.register())
+    sources = {each["kind"]: each for each in turn["excerpts"] + turn["uncited"]}
+    licence = sources["wikipedia"]["licence"]
+    assert (licence["name"], licence["article"]) == ("CC BY-SA 4.0", f"{home}/wiki/Kettle")
+    links = api.get(f"{game.path}/snapshots/{sources['wikipedia']['snapshot']}").links
+    assert (links["license"]["url"], links["via"]["url"]) == (licence["url"], licence["article"])
+    verify(game.audit(include="snapshots"))
 
 
 def test_practice_rulings_lapse_with_their_snapshots_which_old_audits_keep(serve, site, clock):
