@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from app.api.application import create_api
 from app.clock import Clock, system_clock
 from app.mcp.door import McpDoor
-from app.oracle.chat.backend import ChatBackend, max_cost
+from app.oracle.chat.backend import ChatBackend
 from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Pipeline
 from app.oracle.rulings import Oracle
@@ -51,7 +51,7 @@ def create_app(
     for cure in oracles.cures(waiting):
         log.warning("%s", cure)
 
-    budget = Budget(db, clock, settings.budget_usd if endpoints else None, max_cost(endpoints))
+    budget = Budget(db, clock, settings.budget_usd if endpoints else None)
     max_age = settings.retrieval().snapshot_max_age
     referee = Referee(
         db=db,

@@ -19,6 +19,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.llm.endpoint import Endpoint
@@ -63,6 +64,7 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Span = Annotated[float, Field(gt=0, le=1e6)]
 Network = Annotated[str, AfterValidator(_network)]
 CommaList = BeforeValidator(_split)
+Json = BeforeValidator(lambda value: from_json(value) if isinstance(value, str) else value)
 
 
 class ModelSettings(BaseModel):
@@ -79,6 +81,8 @@ class ModelSettings(BaseModel):
     timeout_seconds: Span | None = None
     price_in: Amount | None = None
     price_out: Amount | None = None
+    headers: Annotated[dict[str, str], NoDecode, Json] = Field(default={}, repr=False)
+    body: Annotated[dict[str, Any], NoDecode, Json] = Field(default={}, repr=False)
 
 
 class Settings(BaseSettings):
@@ -135,8 +139,8 @@ class Settings(BaseSettings):
 
     def endpoints(self) -> dict[str, Endpoint]:
         """Each role's chat model; empty when the embedded model rules."""
-        shared = self.llm.model_dump(exclude_none=True)
-        roles = {role: getattr(self, role).model_dump(exclude_none=True) for role in ROLES}
+        shared = self.llm.model_dump(exclude_defaults=True)
+        roles = {role: getattr(self, role).model_dump(exclude_defaults=True) for role in ROLES}
         if not any("base_url" in given or "model" in given for given in (shared, *roles.values())):
             return {}
         return {role: _endpoint(role, shared, own) for role, own in roles.items()}
@@ -188,8 +192,8 @@ class Settings(BaseSettings):
 
 def _endpoint(role: str, shared: dict[str, Any], own: dict[str, Any]) -> Endpoint:
     if own.get("base_url", shared.get("base_url")) != shared.get("base_url"):
-        # One provider's key must never be sent to another.
-        shared = {name: value for name, value in shared.items() if name != "api_key"}
+        # One provider's key, which a header may hold, must never be sent to another.
+        shared = {name: shared[name] for name in shared.keys() - {"api_key", "headers", "body"}}
     values = shared | own
     for name in ("base_url", "model"):
         if name not in values:

@@ -66,7 +66,7 @@ class Reply:
     def content(self, request):
         if self.body is not None:
             return self.body
-        chars = sum(len(message["content"]) for message in request.messages)
+        chars = sum(len(str(message["content"])) for message in request.messages)
         tokens = chars // 4 if self.prompt_tokens is None else self.prompt_tokens
         usage = {"prompt_tokens": tokens, "completion_tokens": len(self.text or "") // 4}
         if self.cost is not None:
@@ -237,7 +237,7 @@ class FakeChat:
         return True
 
     def _choose(self, request):
-        if request.path != "/v1/chat/completions":
+        if request.path.partition("?")[0] != "/v1/chat/completions":
             return error(404, "No such route.")
         try:
             reply = self._script.popleft() if self._script else self.respond

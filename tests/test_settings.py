@@ -1,6 +1,8 @@
 from pathlib import Path
 
-from app.settings import ModelSettings, Settings
+import pytest
+
+from app.settings import ModelSettings, Settings, SettingsError, load_settings
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -21,3 +23,21 @@ def test_every_setting_is_documented():
     names = [*plain, *(f"llm_{name}" for name in ModelSettings.model_fields)]
     page = (DOCS / "settings.md").read_text()
     assert [name for name in names if f"`Q20_{name.upper()}`" not in page] == []
+
+
+def test_headers_and_body_fields_are_json_and_stay_with_their_provider(monkeypatch):
+    given = {"BASE_URL": "http://one/v1", "MODEL": "m", "HEADERS": '{"Api-Key": "k"}'}
+    for name, value in (given | {"BODY": '{"topK": 1}'}).items():
+        monkeypatch.setenv(f"Q20_LLM_{name}", value)
+    monkeypatch.setenv("Q20_JUDGE_BASE_URL", "http://two/v1")
+    at = load_settings().endpoints()
+    assert (at["oracle"].headers, at["oracle"].body) == ({"Api-Key": "k"}, {"topK": 1})
+    assert (at["judge"].headers, at["judge"].body) == ({}, {})
+
+
+@pytest.mark.parametrize("value", ["Api-Key: secret", '["secret"]', '{"a": ["secret"]}'])
+def test_bad_headers_are_named_and_not_quoted(monkeypatch, value):
+    monkeypatch.setenv("Q20_LLM_HEADERS", value)
+    with pytest.raises(SettingsError, match="Q20_LLM_HEADERS") as caught:
+        load_settings()
+    assert "secret" not in str(caught.value)

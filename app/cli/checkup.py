@@ -16,9 +16,9 @@ from app.clock import system_clock
 from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError
+from app.llm.request import USUAL_MAX_TOKENS
 from app.main import describe, open_oracle
 from app.oracle.chat.backend import check_endpoint
-from app.oracle.chat.model import capped
 from app.oracle.embedded.models import NLI, RELEASES, ModelError, load_models
 from app.services.ranking import oracles
 from app.services.records import oracle_id
@@ -185,7 +185,7 @@ async def _chat(settings: Settings) -> AsyncIterator[Finding]:
 async def _budget(endpoint: Endpoint) -> Finding:
     if None not in (endpoint.price_in, endpoint.price_out):
         return Finding("ok", "budget", f"{endpoint.label} has prices set")
-    unpriced = replace(capped(endpoint), price_in=None, price_out=None)
+    unpriced = replace(endpoint, max_tokens=USUAL_MAX_TOKENS, price_in=None, price_out=None)
     async with aclosing(ChatClient(unpriced, 1)) as client:
         with suppress(ChatError):
             reply = await client.complete([{"role": "user", "content": "Say OK."}])

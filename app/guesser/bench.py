@@ -15,7 +15,7 @@ from app.guesser.report import PracticeRound, Report
 from app.guesser.rounds import RoundRunner
 from app.guesser.screen import Screen
 from app.guesser.tally import Tally
-from app.llm.client import ChatClient, Retries
+from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from q20_client import AsyncClient, Q20Error, Refused
 from q20_client.urls import host
@@ -48,7 +48,7 @@ async def bench(plan: Plan, screen: Screen, report: Report) -> None:
     async with (
         connect(plan.url, retries) as client,
         # The Guesser does its own retrying, to tell the user and to mind the cost cap.
-        ChatClient(plan.endpoint, plan.parallel, Retries(attempts=1)) as chat,
+        ChatClient(plan.endpoint, plan.parallel) as chat,
     ):
         edition = await _edition(client, plan)
         options = {"use_schema": plan.use_schema, "short_context": plan.short_context}

@@ -1,5 +1,6 @@
 """A chat model as the Guesser. What it writes is its move; what its provider breaks is not."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -22,8 +23,6 @@ TRIAL_PATIENCE_SECONDS = 30
 PROVIDER = "provider_unavailable"  # the code of an outage that is not the referee's
 # The server gave up part-way, through no fault of the model's.
 BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
-# No text and no finish reason is usually a hiccup. If it keeps coming, it is the model's reply.
-BLANKS_FORGIVEN = 2
 
 
 class OutOfContext(Stop):
@@ -79,13 +78,21 @@ class Guesser:
         completion = await self._complete(alternating(messages))
         if completion.lost_context_since(earlier or completion):
             cut = f"{self._chat.endpoint.label} read only part of the conversation"
-            if not self.short_context:
+            if self.short_context:
+                self._note_once(f"Warning: {cut}.")
+            elif not await self._reads_all(messages, earlier or completion):
                 raise OutOfContext(
                     f"{cut} ({completion.prompt_tokens} tokens): raise the server's context size "
                     "(for Ollama, OLLAMA_CONTEXT_LENGTH), or add --short-context to play on"
                 )
-            self._note_once(f"Warning: {cut}.")
         return completion
+
+    async def _reads_all(self, messages: Messages, earlier: Completion) -> bool:
+        """Ollama may leave a cached prefix out of its count, so this asks under a new one."""
+        first, *rest = alternating(messages)
+        fresh = first | {"content": f"{secrets.token_hex(2)}\n{first['content']}"}
+        recount = await self._complete([fresh, *rest])
+        return recount.prompt_tokens > earlier.prompt_tokens and not recount.prompt_truncated
 
     def reply(self, completion: Completion) -> Reply:
         reason = completion.finish_reason
@@ -101,10 +108,8 @@ class Guesser:
 
     async def _complete(self, messages: Messages, trial: bool = False) -> Completion:
         costs: list[float | None] = []
-        blanks = 0
 
         async def attempt() -> Completion:
-            nonlocal blanks
             try:
                 completion = await self._call(messages, costs)
             except Outage as outage:
@@ -118,10 +123,7 @@ class Guesser:
                 self._note_once(f"Warning: {error}. That counts as a format error.")
                 free = None if self._cost_cap.spent is None else 0  # one gap hides the run's cost
                 return Completion("", "content_filter", cost_usd=free)
-            blank = not (completion.text or completion.finish_reason or completion.refusal)
-            blanks += blank
-            broken = (completion.finish_reason or "").lower() in BROKEN_OFF
-            if broken or (blank and blanks <= BLANKS_FORGIVEN):
+            if (completion.finish_reason or "").lower() in BROKEN_OFF:
                 raise Unavailable(f"{self._chat.endpoint.label} broke off its reply", PROVIDER)
             return completion
 

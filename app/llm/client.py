@@ -1,90 +1,73 @@
-"""The one chat client. Nothing above it knows httpx."""
+"""The one chat client. Nothing above it knows httpx. It makes one attempt: callers retry."""
 
 import asyncio
 import json
-import random
 import re
-import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import count
+from dataclasses import replace
 from typing import Self
 
 import httpx
 
-from app.llm.completion import Completion, parse_json, read_completion, reported_cost
+from app.llm.completion import (
+    Completion,
+    billed,
+    estimate,
+    parse_json,
+    read_completion,
+    reported_cost,
+)
 from app.llm.endpoint import Endpoint
 from app.llm.errors import BadRequest, ChatError, Misconfigured, Outage
-from app.llm.failures import embedded_error, failure
-from app.llm.request import Messages, Schema, request_body
+from app.llm.failures import embedded_error, failure, misfit
+from app.llm.request import USUAL_MAX_TOKENS, Messages, Schema, request_body
+from q20_client import Q20Error
+from q20_client.transport import connect
+from q20_client.urls import web_url
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
-CONNECT_SECONDS = 5.0
-
-
-@dataclass(frozen=True)
-class Retries:
-    """How long to bear with an outage. The default suits a caller whom someone is waiting for."""
-
-    attempts: int = 3
-    within_seconds: float = 4.0  # no retry starts later than this after the first attempt
-    first_wait: float = 0.25  # doubled each time, unless the server names a wait
-    longest_wait: float = 30.0
-
-    def wait(self, outage: Outage, attempt: int, elapsed: float) -> float | None:
-        """Seconds until the next attempt; None to give up."""
-        backoff = min(self.first_wait * 2.0 ** min(attempt - 1, 32), self.longest_wait)
-        wait = max(outage.retry_after or 0, backoff * random.uniform(0.5, 1))
-        return wait if attempt < self.attempts and elapsed + wait <= self.within_seconds else None
-
-
-BRIEFLY = Retries()
+TIMEOUT = httpx.Timeout(None, connect=5)
 
 
 class ChatClient:
     """At most `concurrency` calls are in flight; the rest wait their turn."""
 
-    def __init__(
-        self, endpoint: Endpoint, concurrency: int = 64, retries: Retries = BRIEFLY
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, concurrency: int = 64) -> None:
         self.endpoint = endpoint
-        self._retries = retries
         self._slots = asyncio.Semaphore(concurrency)
         self._all: list[httpx.AsyncClient] = []
         self._idle: list[httpx.AsyncClient] = []
         self._as_openai = False
+        self._dearest: float | None = None
 
     async def complete(
-        self, messages: Messages, schema: Schema | None = None, *, name: str = "reply"
+        self,
+        messages: Messages,
+        schema: Schema | None = None,
+        *,
+        name: str = "reply",
+        max_tokens: int | None = None,
     ) -> Completion:
         """Asks for a reply, in `schema` (called `name`) if there is one. Raises `ChatError`.
 
-        The endpoint's timeout bounds each attempt as a whole, from when it gets its slot.
+        The endpoint's timeout bounds the call as a whole, from when it gets its slot.
         """
-        started, billed = None, 0.0
-        for attempt in count(1):
+        endpoint = replace(self.endpoint, max_tokens=max_tokens or self.endpoint.max_tokens)
+        async with self._slots:
+            started = time.monotonic()
             try:
-                async with self._slots:
-                    started = started or time.monotonic()
-                    completion = await self._negotiate(messages, schema, name)
-                break
-            except ChatError as error:
-                billed += error.cost_usd or 0
-                error.cost_usd = billed or None
-                if not isinstance(error, Outage):
+                completion = await self._call(endpoint, messages, schema, name)
+            except BadRequest as error:
+                # A proxy's address doesn't say that OpenAI is behind it, but this complaint does.
+                if error.parameter != "max_tokens" or "max_completion_tokens" not in error.detail:
                     raise
-                wait = self._retries.wait(error, attempt, time.monotonic() - (started or 0))
-                if wait is None:
-                    raise
-            await asyncio.sleep(wait)
-        return replace(
-            completion,
-            cost_usd=billed + (completion.cost_usd or 0) if billed else completion.cost_usd,
-            duration_ms=round((time.monotonic() - (started or 0)) * 1000),
-        )
+                self._as_openai = True
+                completion = await self._call(endpoint, messages, schema, name)
+        if completion.cost_usd is not None:
+            self._dearest = max(completion.cost_usd, self._dearest or 0)
+        return replace(completion, duration_ms=round((time.monotonic() - started) * 1000))
 
     async def aclose(self) -> None:
         connections, self._all, self._idle = self._all, [], []
@@ -97,40 +80,57 @@ class ChatClient:
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    async def _negotiate(self, messages: Messages, schema: Schema | None, name: str) -> Completion:
-        """A proxy's address doesn't say that OpenAI is behind it, but its first complaint does."""
+    async def _call(
+        self, endpoint: Endpoint, messages: Messages, schema: Schema | None, name: str
+    ) -> Completion:
+        url, headers = _url(endpoint), _headers(endpoint)
+        request = request_body(endpoint, messages, schema, name, as_openai=self._as_openai)
+        prompt_chars = sum(len(message["content"]) for message in messages)
         try:
-            return await self._call(messages, schema, name)
-        except BadRequest as error:
-            if error.parameter != "max_tokens" or "max_completion_tokens" not in error.detail:
-                raise
-        self._as_openai = True
-        return await self._call(messages, schema, name)
-
-    async def _call(self, messages: Messages, schema: Schema | None, name: str) -> Completion:
-        endpoint = self.endpoint
-        with _translated(endpoint):
-            request = request_body(endpoint, messages, schema, name, as_openai=self._as_openai)
             async with asyncio.timeout(endpoint.timeout_seconds):
-                response, content = await self._post(json.dumps(request).encode())
+                response, content = await self._post(url, headers, json.dumps(request).encode())
+        except TimeoutError as error:
+            raise self._timed_out(endpoint, prompt_chars) from error
         raw = content.decode(errors="surrogateescape").removeprefix("\ufeff")
         if len(content) > MAX_BODY_BYTES and response.is_success and raw.lstrip().startswith("{"):
-            return Completion("", "length")
+            return replace(self._unseen(endpoint, prompt_chars), finish_reason="length")
         body = parse_json(raw)
+        if (text := misfit(response.status_code, body)) is not None:
+            return billed(Completion(text, "stop"), body, endpoint, prompt_chars)
+        failed: ChatError
         if not response.is_success or embedded_error(body):
-            error = failure(endpoint, response.status_code, response.headers, body, raw)
-            error.cost_usd = reported_cost(body)
-            raise error
-        prompt_chars = sum(len(message["content"]) for message in messages)
-        if completion := read_completion(body, endpoint, prompt_chars):
-            return completion
-        raise Outage(f"{endpoint.label} sent no chat completion: if this lasts, check the base URL")
+            failed = failure(endpoint, response.status_code, response.headers, body, raw)
+            failed.bill = Completion("", cost_usd=reported_cost(body))
+        elif (reply := read_completion(body, endpoint, prompt_chars, bool(schema))) is None:
+            cure = "if this lasts, check the base URL"
+            failed = Outage(f"{endpoint.label} sent no chat completion: {cure}")
+        elif reply.blank:
+            failed = Outage(f"{endpoint.label} sent no text, and counted no output")
+            failed.bill = reply
+        else:
+            return reply
+        raise failed
 
-    async def _post(self, request: bytes) -> tuple[httpx.Response, bytearray]:
-        url = f"{self.endpoint.base_url.rstrip('/')}/chat/completions"
+    def _unseen(self, endpoint: Endpoint, prompt_chars: int) -> Completion:
+        """The bill for a reply that we didn't get: at worst, the model wrote up to its cap."""
+        tokens = estimate(prompt_chars), endpoint.max_tokens or USUAL_MAX_TOKENS
+        priced = endpoint.price(*tokens)
+        cost = self._dearest if priced is None else priced
+        return Completion("", prompt_tokens=tokens[0], completion_tokens=tokens[1], cost_usd=cost)
+
+    def _timed_out(self, endpoint: Endpoint, prompt_chars: int) -> Outage:
+        limit, cure = f"{endpoint.timeout_seconds:g} s", "if it is slow, raise the timeout"
+        outage = Outage(f"{endpoint.label} gave no reply in {limit}: {cure}")
+        outage.bill = self._unseen(endpoint, prompt_chars)
+        return outage
+
+    async def _post(
+        self, url: httpx.URL, headers: httpx.Headers, request: bytes
+    ) -> tuple[httpx.Response, bytearray]:
         content = bytearray()
-        with self._connection() as http:
-            async with http.stream("POST", url, content=request) as response:
+        with _translated(self.endpoint), self._connection() as http:
+            sending = http.stream("POST", url, headers=headers, content=request, timeout=TIMEOUT)
+            async with sending as response:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > MAX_BODY_BYTES:
@@ -139,13 +139,9 @@ class ChatClient:
 
     @contextmanager
     def _connection(self) -> Iterator[httpx.AsyncClient]:
-        """Lends an httpx client that holds one connection.
-
-        httpcore rescans its whole pool whenever a request starts or ends, so one pool of 1,000
-        costs quadratic CPU. A stack of pools of one doesn't, and reuses the warmest first.
-        """
+        """Lends a pool of one connection, for the reason that `q20_client.transport` gives."""
         if not self._idle:
-            self._all.append(_new_http(self.endpoint))
+            self._all.append(connect(httpx.AsyncClient, self.endpoint.base_url.strip()))
             self._idle.append(self._all[-1])
         http = self._idle.pop()
         try:
@@ -155,24 +151,24 @@ class ChatClient:
                 self._idle.append(http)
 
 
-def _new_http(endpoint: Endpoint) -> httpx.AsyncClient:
+def _url(endpoint: Endpoint) -> httpx.URL:
+    """A query, such as Azure's `?api-version=`, stays after the path."""
+    if (base := web_url(endpoint.base_url)) is None:
+        cure = "give one like https://api.openai.com/v1"
+        raise Misconfigured(f"the base URL of {endpoint.label} is not usable: {cure}")
+    path, mark, query = base.raw_path.partition(b"?")
+    return base.copy_with(raw_path=path.rstrip(b"/") + b"/chat/completions" + mark + query)
+
+
+def _headers(endpoint: Endpoint) -> httpx.Headers:
     # Uncompressed, so that the cap on a body's size is a cap on memory.
-    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+    headers = httpx.Headers({"Content-Type": "application/json", "Accept-Encoding": "identity"})
     if endpoint.api_key:
         if not re.fullmatch(r"[!-~]+", endpoint.api_key):
             raise Misconfigured(f"the API key for {endpoint.label} holds a space or odd character")
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
-    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
-    try:
-        return httpx.AsyncClient(headers=headers, timeout=timeout, verify=_tls())
-    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-        cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
-        raise Misconfigured(f"can't set up a connection to {endpoint.label}: {cure}") from error
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    headers.update({name: value.strip() for name, value in endpoint.headers.items()})
+    return headers
 
 
 @contextmanager
@@ -180,15 +176,13 @@ def _translated(endpoint: Endpoint) -> Iterator[None]:
     who = endpoint.label
     try:
         yield
-    except TimeoutError as error:
-        limit = f"{endpoint.timeout_seconds:g} s"
-        raise Outage(f"{who} gave no reply in {limit}: if it is slow, raise the timeout") from error
+    except Q20Error as error:
+        raise Misconfigured(f"{who}: {error}") from error
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         cure = "check the base URL, and that the server is running"
         raise Outage(f"can't connect to {who} ({str(error) or 'timed out'}): {cure}") from error
-    except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError, ExceptionGroup) as error:
-        cure = "give one like https://api.openai.com/v1"
-        raise Misconfigured(f"the base URL of {who} is not usable: {cure}") from error
+    except (httpx.InvalidURL, ValueError, ExceptionGroup) as error:
+        raise Misconfigured(f"the base URL of {who}, or a proxy's, is not usable") from error
     except (httpx.HTTPError, OSError) as error:
         # Not chained: a protocol error quotes the bytes that it couldn't read.
         raise Outage(f"the connection to {who} broke ({type(error).__name__})") from None

@@ -1,7 +1,9 @@
 """A model's reply, read out of a body in which anything may be missing or of the wrong type."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 from app.llm.endpoint import Endpoint
@@ -12,6 +14,8 @@ MOST_CHARS_A_TOKEN = 7
 # No server cuts a prompt shorter than this. A lower count has another cause, such as a cache.
 SHORTEST_CUT_PROMPT = 1024
 
+_THINKING = r"(think|thinking|thought)[>\]]"
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -21,10 +25,17 @@ class Completion:
     finish_reason: str | None = None
     refusal: str | None = None
     prompt_tokens: int = 0  # 0 where the server reports none
-    completion_tokens: int = 0
+    completion_tokens: int = 0  # thinking included
     cost_usd: float | None = None
     duration_ms: int = 0
-    prompt_truncated: bool = False  # the count is too low for the prompt that was sent
+    prompt_truncated: bool = False  # the count is too low for the prompt: a cut, or a cache
+    model: str | None = None  # the one that really answered, if the server says
+
+    @property
+    def blank(self) -> bool:
+        """Nothing was written, and no cause is given: the provider failed, not the model."""
+        unexplained = (self.finish_reason or "stop").lower() == "stop"
+        return unexplained and not (self.text or self.refusal or self.completion_tokens)
 
     def lost_context_since(self, earlier: "Completion") -> bool:
         """Whether the server dropped part of a conversation that has only grown since `earlier`."""
@@ -33,11 +44,10 @@ class Completion:
 
 
 def strip_thinking(text: str) -> str:
-    """Drops the reasoning that some servers leave before the reply, with or without `<think>`."""
-    _, closed, reply = text.partition("</think>")
-    if not closed:
-        return "" if text.lstrip().startswith("<think>") else text
-    return text if parse_json(text) is not None else reply.lstrip()
+    """Drops the reasoning that some servers leave before the reply, opening tag or none."""
+    if closed := re.search(rf"[<\[]/{_THINKING}", text, re.IGNORECASE):
+        return text if parse_json(text) is not None else text[closed.end() :].lstrip()
+    return "" if re.match(rf"\s*[<\[]{_THINKING}", text, re.IGNORECASE) else text
 
 
 def parse_json(text: str) -> Any:
@@ -59,27 +69,38 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def read_completion(body: Any, endpoint: Endpoint, prompt_chars: int) -> Completion | None:
+def read_completion(
+    body: Any, endpoint: Endpoint, prompt_chars: int, under_schema: bool
+) -> Completion | None:
     """None where the body is not a chat completion."""
-    choice = dig(body, "choices", 0)
-    finish_reason = _string(dig(choice, "finish_reason"))
-    if not isinstance(dig(choice, "message"), dict) and finish_reason is None:
+    message = dig(body, "choices", 0, "message")
+    finish_reason = _string(dig(body, "choices", 0, "finish_reason"))
+    if not isinstance(message, dict) and finish_reason is None:
         return None
-    text = _text(dig(choice, "message", "content"))
-    tokens_in = int(_amount(dig(body, "usage", "prompt_tokens")) or 0)
-    tokens_out = int(_amount(dig(body, "usage", "completion_tokens")) or 0)
+    text = _text(dig(message, "content"))
+    if under_schema and not text and finish_reason != "length":
+        # LM Studio takes a thinking model's JSON for its thoughts.
+        thoughts = _text(dig(message, "reasoning_content") or dig(message, "reasoning"))
+        text = thoughts if isinstance(parse_json(thoughts), dict) else ""
+    refusal, model = _string(dig(message, "refusal")), _string(dig(body, "model"))
+    reply = Completion(text, finish_reason, refusal, model=model)
+    return billed(reply, body, endpoint, prompt_chars)
+
+
+def billed(reply: Completion, body: Any, endpoint: Endpoint, prompt_chars: int) -> Completion:
+    """The reply, with the tokens and the cost of the call."""
+    tokens_in, total = _count(body, "prompt_tokens"), _count(body, "total_tokens")
+    written = _count(body, "completion_tokens")
+    thought = _count(body, "completion_tokens_details", "reasoning_tokens")
+    # Thinking is billed, though Gemini and others leave it out of `completion_tokens`.
+    tokens_out = max(written + thought if thought > written else written, total - tokens_in)
     cost = reported_cost(body)
     if cost is None:
         # A server that counts nothing must not look free to a budget.
-        cost = price(
-            endpoint,
-            tokens_in or prompt_chars / USUAL_CHARS_A_TOKEN,
-            tokens_out or len(text) / USUAL_CHARS_A_TOKEN,
-        )
-    return Completion(
-        text,
-        finish_reason,
-        refusal=_string(dig(choice, "message", "refusal")),
+        counts = tokens_in or estimate(prompt_chars), tokens_out or estimate(len(reply.text))
+        cost = endpoint.price(*counts)
+    return replace(
+        reply,
         prompt_tokens=tokens_in,
         completion_tokens=tokens_out,
         cost_usd=cost,
@@ -87,15 +108,22 @@ def read_completion(body: Any, endpoint: Endpoint, prompt_chars: int) -> Complet
     )
 
 
+def estimate(chars: int) -> int:
+    """Tokens."""
+    return ceil(chars / USUAL_CHARS_A_TOKEN)
+
+
 def reported_cost(body: Any) -> float | None:
-    return _amount(dig(body, "usage", "cost"))
+    cost = _amount(dig(body, "usage", "cost"))
+    if not dig(body, "usage", "is_byok"):
+        return cost
+    # With the user's own key, OpenRouter's `cost` is only its fee.
+    upstream = _amount(dig(body, "usage", "cost_details", "upstream_inference_cost"))
+    return None if upstream is None else upstream + (cost or 0)
 
 
-def price(endpoint: Endpoint, tokens_in: float, tokens_out: float) -> float | None:
-    """Dollars at the endpoint's configured prices; None if it has none."""
-    if endpoint.price_in is None and endpoint.price_out is None:
-        return None
-    return (tokens_in * (endpoint.price_in or 0) + tokens_out * (endpoint.price_out or 0)) / 1e6
+def _count(body: Any, *path: str) -> int:
+    return int(_amount(dig(body, "usage", *path)) or 0)
 
 
 def _text(content: Any) -> str:

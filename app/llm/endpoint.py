@@ -1,7 +1,13 @@
 """One model at one OpenAI-compatible server."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+# Set from the body, these would change what is asked, or spend more than was held for the call.
+OWN_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
+OWN_HEADERS = {"content-length", "transfer-encoding", "accept-encoding"}
 
 
 @dataclass(frozen=True)
@@ -20,9 +26,26 @@ class Endpoint:
     # US dollars a million tokens, used where the server reports no cost.
     price_in: float | None = None
     price_out: float | None = None
+    # The user's own additions to each request. A body field of None takes that field out.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    body: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+    def __post_init__(self) -> None:
+        """Raises `ValueError`, which quotes no value: a header may hold a key."""
+        for name, value in self.headers.items():
+            if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and re.fullmatch(r"[ -~]*", value)):
+                raise ValueError("a header's name or value holds a line break or an odd character")
+        if own := OWN_FIELDS & set(self.body) or OWN_HEADERS & set(map(str.lower, self.headers)):
+            raise ValueError(f"{min(own)} can't be added to a request: q20 sets it")
 
     @property
     def label(self) -> str:
         """For messages: the model and its host, without the parts of a URL that may be secret."""
         authority = re.split(r"[/?#]", self.base_url.split("://")[-1])[0]
         return f"{self.model} at {authority.rpartition('@')[2]}"
+
+    def price(self, tokens_in: float, tokens_out: float) -> float | None:
+        """Dollars at the configured prices; None if there are none."""
+        if self.price_in is None and self.price_out is None:
+            return None
+        return (tokens_in * (self.price_in or 0) + tokens_out * (self.price_out or 0)) / 1e6

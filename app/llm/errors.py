@@ -10,6 +10,8 @@ ChatError
         ContextOverflow
 """
 
+from app.llm.completion import Completion
+
 
 class ChatError(Exception):
     """The message is in our own words, and so is safe to log.
@@ -21,7 +23,11 @@ class ChatError(Exception):
     def __init__(self, message: str, detail: str = "") -> None:
         super().__init__(message)
         self.detail = detail
-        self.cost_usd: float | None = None  # a call that fails half-way may still be billed
+        self.bill = Completion("")  # a call that fails half-way, or times out, may be billed
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self.bill.cost_usd
 
     def explain(self) -> str:
         return f"{self} (the server said: {self.detail})" if self.detail else str(self)

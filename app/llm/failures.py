@@ -19,10 +19,17 @@ from q20_client.retries import retry_after
 from q20_client.text import scrub
 
 MAX_DETAIL_CHARS = 300
+MAX_CLUE_CHARS = 20_000
+SHORTEST_KEY = 8
 
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|(usage|spend)_limit_exceeded|billing_hard_limit"
+    r"|reached your .{0,30}(usage|spend) limit"
 )
+_DAILY = re.compile(r"per.?day")
+_MISFIT = re.compile(r"json_validate_failed|failed_generation|generated json does not match")
+_NO_ROUTE = "can handle the requested parameters"
+_SPAN, _SECONDS = r"(\d{1,9}(?:\.\d+)?)(ms|[hms])", {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|(invalid|incorrect).api.key")
 _OVERFLOW = re.compile(r"context.(length|size|window)|prompt is too long|input token count")
 _FILTER = re.compile(r"moderation|flagged|content.(filter|policy|management)|invalid_prompt")
@@ -45,6 +52,13 @@ def embedded_error(body: Any) -> Any:
     return found
 
 
+def misfit(status: int, body: Any) -> str | None:
+    """What the model wrote, where a host reports its failure to fit the schema as our error."""
+    error = embedded_error(body)
+    said = f"{_field(error, 'code')} {_field(error, 'message')} {_field(error)}".lower()
+    return _field(error, "failed_generation") if status == 400 and _MISFIT.search(said) else None
+
+
 def failure(
     endpoint: Endpoint, status: int, headers: Mapping[str, str], body: Any, raw: str
 ) -> ChatError:
@@ -56,7 +70,7 @@ def failure(
         status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
     said = _field(error, "message") or _field(error, "detail") or _field(error) or raw
     upstream = _field(error, "metadata", "raw")
-    detail = _one_line(f"{said} {upstream}", endpoint.api_key)
+    detail = _one_line(f"{said} {upstream}", endpoint)
     labels = (_field(error, name) for name in ("code", "type", "param"))
     clues = " ".join((*labels, said, upstream)).lower()
     who = f"{endpoint.label} answered {status}"
@@ -64,6 +78,9 @@ def failure(
     busy = dig(error, "metadata", "reason") == "in_flight_budget_exhausted"
     if not busy and (status == 402 or _NO_CREDIT.search(clues)):
         return OutOfCredit(f"{who}: out of credit; add some, or raise the account's limit", detail)
+    whole = raw[:MAX_CLUE_CHARS].lower()
+    if status == 429 and _DAILY.search(whole):
+        return OutOfCredit(f"{who}: out of credit, or of quota, for the day", detail)
     if status == 401 or _BAD_KEY.search(clues):
         cure = "check the API key" if endpoint.api_key else "set an API key"
         return Misconfigured(f"{who}: {cure}", detail)
@@ -75,9 +92,12 @@ def failure(
             return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
     if busy or status in (408, 409, 425, 429) or (status >= 500 and status != 501):
         state = "rate-limited" if status in (402, 429) else "down or overloaded"
-        return Outage(f"{who}: it is {state}", detail, retry_after(headers))
+        return Outage(f"{who}: it is {state}", detail, retry_after(headers) or _wait_in(whole))
     if status == 403:
         return BadRequest(f"{who}: check that the API key may use this model", detail)
+    if status == 404 and _NO_ROUTE in clues:  # OpenRouter, under `require_parameters`
+        cure = _PARAMETERS["response_format"]
+        return BadRequest(f"{who}, finding no provider: {cure}", detail, "response_format")
     if status not in (400, 413, 422):
         cure = "check the model's name, and the base URL (most end in /v1)"
         return Misconfigured(f"{who}: {cure}", detail)
@@ -92,5 +112,15 @@ def _field(error: Any, *path: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _one_line(text: str, key: str | None) -> str:
-    return " ".join(scrub(text.strip(), key)[:MAX_DETAIL_CHARS].split())
+def _one_line(text: str, endpoint: Endpoint) -> str:
+    added = (word for value in endpoint.headers.values() for word in value.split())
+    for secret in (endpoint.api_key, *(word for word in added if len(word) >= SHORTEST_KEY)):
+        text = scrub(text, secret)
+    return " ".join(text.strip()[:MAX_DETAIL_CHARS].split())
+
+
+def _wait_in(text: str) -> float | None:
+    """The seconds that a body asks for, in Go's notation: 40s, 1m30s, 250ms."""
+    found = re.search(rf"(?:retrydelay\W+|(?:try again|retry) in )((?:{_SPAN})+)", text)
+    spans = re.findall(_SPAN, found[1]) if found else []
+    return min(sum(float(number) * _SECONDS[unit] for number, unit in spans), 3600) or None

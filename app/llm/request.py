@@ -9,6 +9,8 @@ from app.llm.endpoint import Endpoint
 Messages = Sequence[Mapping[str, str]]
 Schema = Mapping[str, Any]
 
+USUAL_MAX_TOKENS = 2048  # reasoning counts against it
+
 
 def _is_at(endpoint: Endpoint, *domains: str) -> bool:
     host = f".{urlsplit(endpoint.base_url).hostname}"
@@ -23,7 +25,7 @@ def request_body(
     openai = as_openai or _is_at(endpoint, "openai.com", "openai.azure.com")
     body: dict[str, Any] = {
         "model": endpoint.model,
-        "messages": [dict(message) for message in messages],
+        "messages": _messages(endpoint, messages),
         "max_completion_tokens" if openai else "max_tokens": endpoint.max_tokens,
         "reasoning_effort": endpoint.reasoning_effort,
         "temperature": endpoint.temperature,
@@ -39,4 +41,19 @@ def request_body(
         if schema is not None:
             # Otherwise it may route to a provider that ignores the schema.
             body["provider"] = {"require_parameters": True}
+    for key, added in endpoint.body.items():
+        both = isinstance(added, dict) and isinstance(body.get(key), dict)
+        body[key] = body[key] | added if both else added
     return {key: value for key, value in body.items() if value is not None}
+
+
+def _messages(endpoint: Endpoint, messages: Messages) -> list[dict[str, Any]]:
+    """Claude caches a prompt only up to a mark, and charges extra for a mark that isn't reused."""
+    sent: list[dict[str, Any]] = [dict(message) for message in messages]
+    if "claude" in endpoint.model.lower() and "cache_control" not in endpoint.body:
+        for at, message in enumerate(sent):
+            conversation_ends = at == len(sent) - 1 and at > 1
+            if message["role"] == "system" or conversation_ends:
+                part = {"type": "text", "text": message["content"]}
+                message["content"] = [part | {"cache_control": {"type": "ephemeral"}}]
+    return sent

@@ -1,6 +1,7 @@
 """What an oracle gives back, whichever model is behind it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -39,6 +40,13 @@ class Ruling:
     opinions: tuple[Opinion, ...] = ()
     unreachable: tuple[str, ...] = ()
     fallback: bool = False  # the model's replies were unusable, so a fixed rule decided
+
+
+# Whoever pays for a ruling sets this. It is awaited with the most that the next call can cost and
+# the ruling's opinions so far, and may wait or raise.
+before_paid_call: ContextVar[Callable[[float, Sequence[Opinion]], Awaitable[None]] | None] = (
+    ContextVar("before_paid_call", default=None)
+)
 
 
 class OracleUnavailable(Exception):

@@ -31,7 +31,7 @@ class Transport:
         self._idle: list[httpx.AsyncClient] = []
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        http = self._idle.pop() if self._idle else _connect(httpx.AsyncClient, self._url)
+        http = self._idle.pop() if self._idle else connect(httpx.AsyncClient, self._url)
         try:
             return await http.send(request)
         finally:
@@ -46,7 +46,7 @@ class BlockingTransport(Transport):
     _http: httpx.Client | None = None
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        self._http = self._http or _connect(httpx.Client, self._url)
+        self._http = self._http or connect(httpx.Client, self._url)
         return self._http.send(request)
 
     async def close(self) -> None:
@@ -72,13 +72,13 @@ def blocking(
     return call
 
 
-def _connect(kind: type[Http], url: str) -> Http:
+def connect(kind: type[Http], url: str) -> Http:
     try:
         # A proxy has no way to this machine, and must not be handed its keys.
         return kind(verify=_tls(), trust_env=host(url) != THIS_MACHINE)
     except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
         cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
-        raise Misconfigured(f"can't set up a connection to the referee: {cure}") from error
+        raise Misconfigured(f"can't set up a connection: {cure}") from error
 
 
 @cache

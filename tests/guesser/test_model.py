@@ -145,8 +145,8 @@ def test_a_billed_failure_counts_toward_the_turns_cost(bench, model):
     assert first_turn(bench, model, broken, Reply(QUESTION, cost=0.25))["cost_usd"] == 0.75
 
 
-def test_a_model_that_keeps_saying_nothing_does_not_wedge_the_run(bench, model):
-    assert first_turn(bench, model, *[Reply(None, None)] * 3)["violation"] == "empty_output"
+def test_no_text_and_no_output_tokens_is_never_the_models_move(bench, model):
+    assert first_turn(bench, model, *[Reply(None, None), Reply("")] * 2)["raw"] == QUESTION
 
 
 def test_a_filtered_prompt_does_not_wedge_the_run(bench, model):
@@ -172,6 +172,13 @@ def test_silent_truncation_stops_the_run_before_the_reply_is_played(bench, model
 
     assert "OLLAMA_CONTEXT_LENGTH" in bench.report("--parallel", "1", exit_code=3)["error"]
     assert bench.report()["format_compliance"] == 1
+
+
+def test_a_count_that_leaves_out_a_cached_prefix_does_not_stop_the_run(bench, model):
+    model.script(TRIAL, *(Reply(QUESTION, prompt_tokens=count) for count in (4000, 2000, 4100)))
+
+    assert bench.report("--parallel", "1")["format_compliance"] == 1
+    assert model.requests[3].messages[0] != model.requests[2].messages[0]
 
 
 def test_short_context_plays_cut_prompts_and_resigns_what_does_not_fit(bench, model):

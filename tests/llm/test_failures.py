@@ -1,4 +1,4 @@
-"""Every way for a call to fail ends in one of our errors, retried only where that can help."""
+"""Every way for a call to fail ends in one of our errors, by what can be done about it."""
 
 import json
 import socket
@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.llm.client import ChatClient, Retries
+from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from app.llm.errors import (
     BadRequest,
@@ -21,30 +21,29 @@ from app.llm.errors import (
     Outage,
     OutOfCredit,
 )
-from tests.fake_chat import FakeChat, Reply, error, out_of_credit, outage
+from tests.fake_chat import FakeChat, Reply, error, out_of_credit
 from tests.shared import DATA, needs_data
 
 pytestmark = pytest.mark.anyio
 
 HELLO = [{"role": "user", "content": "Hello"}]
-AT_ONCE = Retries(first_wait=0)
 
 
 def body(value, status=200):
     return Reply(status=status, body=json.dumps(value).encode())
 
 
-async def raised(endpoint, retries=AT_ONCE):
-    async with ChatClient(endpoint, retries=retries) as client:
+async def raised(endpoint):
+    async with ChatClient(endpoint) as client:
         with pytest.raises(ChatError) as caught:
             await client.complete(HELLO)
     return caught.value
 
 
-async def outcome(reply, retries=AT_ONCE, **settings):
+async def outcome(reply, **settings):
     """The error, and how many requests it took."""
     with FakeChat(reply) as chat:
-        return await raised(chat.endpoint(**settings), retries), len(chat.requests)
+        return await raised(chat.endpoint(**settings)), len(chat.requests)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +65,9 @@ async def outcome(reply, retries=AT_ONCE, **settings):
         Reply(wire=b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"),
     ],
 )
-async def test_an_outage_is_retried_and_then_raised(reply):
+async def test_a_failure_that_may_pass_is_an_outage(reply):
     failure, requests = await outcome(reply)
-    assert (type(failure), requests) == (Outage, AT_ONCE.attempts)
+    assert (type(failure), requests) == (Outage, 1)
 
 
 @pytest.mark.parametrize(
@@ -111,19 +110,6 @@ async def test_a_recorded_error_is_an_outage_even_under_a_200():
     assert "rate-limited upstream" in failure.detail
 
 
-async def test_a_retry_recovers_and_what_the_failure_cost_is_not_lost():
-    with FakeChat() as chat:
-        half = body({"error": {"code": 502}, "usage": {"cost": 0.25}})
-        chat.script(outage(), half, Reply("Hi", cost=0.5))
-        async with ChatClient(chat.endpoint(), retries=AT_ONCE) as client:
-            completion = await client.complete(HELLO)
-    assert (completion.text, completion.cost_usd) == ("Hi", 0.75)
-
-
-async def test_the_caller_sets_how_often_to_retry():
-    assert (await outcome(outage(), Retries(attempts=7, within_seconds=60, first_wait=0)))[1] == 7
-
-
 @pytest.mark.parametrize(
     ("headers", "seconds"),
     [
@@ -143,12 +129,8 @@ async def test_a_senseless_retry_after_is_ignored(value):
     assert (await outcome(error(429, headers={"Retry-After": value})))[0].retry_after is None
 
 
-def test_a_retry_never_comes_sooner_than_the_server_asked():
-    assert Retries().wait(Outage("busy", retry_after=2), attempt=1, elapsed=0) == 2
-
-
 async def test_endless_padding_meets_the_deadline():
-    failure, _ = await outcome(Reply(drip=True), Retries(attempts=1), timeout_seconds=0.2)
+    failure, _ = await outcome(Reply(drip=True), timeout_seconds=0.2)
     assert isinstance(failure, Outage)
     assert "no reply in 0.2 s" in str(failure)
 
@@ -172,7 +154,7 @@ async def test_a_malformed_url_is_a_misconfiguration(url):
 
 async def test_a_malformed_proxy_is_a_misconfiguration(monkeypatch):
     monkeypatch.setenv("all_proxy", "gopher://127.0.0.1")
-    failure, _ = await outcome("Hi")
+    failure = await raised(Endpoint("http://model.invalid/v1", "m"))  # fails before any look-up
     assert isinstance(failure, Misconfigured)
     assert "ALL_PROXY" in str(failure)
 
@@ -212,7 +194,7 @@ def chat():
 )
 async def test_any_body_gives_a_well_typed_completion_or_one_of_our_errors(chat, status, content):
     chat.respond = Reply(status=status, body=content)
-    async with ChatClient(chat.endpoint(), retries=Retries(attempts=1)) as client:
+    async with ChatClient(chat.endpoint()) as client:
         with suppress(ChatError):
             completion = await client.complete(HELLO)
             assert status == 200

@@ -5,12 +5,11 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from app.llm.completion import price
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError, Outage
 from app.oracle.chat import prompting
 from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, as_data, question_form
-from app.oracle.chat.model import ATTEMPTS, Model, Unusable, capped
+from app.oracle.chat.model import Model, Unusable
 from app.oracle.chat.prompting import Prompt
 from app.oracle.names import fallback_verdict
 from app.oracle.pipeline import Case
@@ -20,9 +19,6 @@ from subjects.subject import Subject
 
 RETRY_AFTER_OUTAGE = 5.0
 RETRY_AFTER_OPERATOR = 60.0  # credit or a setting: someone has to act
-# No token is shorter than a byte. This is room for the instructions, the schema, and the most
-# data that there can be: a player's 1,200 code points at six bytes each, and the subject.
-MAX_PROMPT_TOKENS = 11_000
 
 log = logging.getLogger(__name__)
 
@@ -144,16 +140,3 @@ async def check_endpoint(endpoint: Endpoint) -> str | None:
     finally:
         await model.aclose()
     return None
-
-
-def max_cost(endpoints: Mapping[str, Endpoint]) -> float | None:
-    """The most that one ruling can cost, in dollars; None unless every role has prices."""
-    most = {}
-    for role, endpoint in endpoints.items():
-        call = price(endpoint, MAX_PROMPT_TOKENS, capped(endpoint).max_tokens or 0)
-        if call is None:
-            return None
-        most[role] = ATTEMPTS * call
-    if not most:
-        return None
-    return max(2 * most["oracle"] + most["reviewer"] + most["judge"], most["validator"])

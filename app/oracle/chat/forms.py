@@ -1,6 +1,7 @@
 """What a role is told, and the JSON in which it must reply."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -59,10 +60,10 @@ class Form:
     def read(self, text: str) -> Reply | None:
         """None if the reply is unusable.
 
-        A code fence is forgiven. JSON amid prose is not: it may be a quotation of the player.
+        Thinking, a code fence and remarks after the fence are forgiven. JSON amid prose is not:
+        it may be a quotation of the player.
         """
-        unfenced = strip_thinking(text).strip().removeprefix("```json").strip("`")
-        match parse_json(unfenced):
+        match _unwrap(text) or _unwrap(strip_thinking(text)):
             case {"answer": str(answer), **rest} if answer.strip().upper() in self.answers:
                 reason, cite = rest.get("fact"), rest.get("cite")
                 numbers = cite if isinstance(cite, list) else []
@@ -72,6 +73,14 @@ class Form:
                     tuple(number for number in numbers if type(number) is int),
                 )
         return None
+
+
+def _unwrap(text: str) -> Any:
+    opened = re.sub(r"\A\s*`+ *(json)?", "", text, flags=re.IGNORECASE)
+    inside, fence, remarks = opened.rpartition("```")
+    meant = inside if fence and '"answer"' not in remarks else opened.rstrip().rstrip("`")
+    # Models escape what JSON doesn't, as in \'.
+    return parse_json(re.sub(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\', r"\1", meant))
 
 
 GUESS_FORM = Form(PROMPTS["guess"], VERDICTS, cites=False)

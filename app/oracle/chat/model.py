@@ -2,19 +2,26 @@
 
 import logging
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import tenacity
 
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
 from app.llm.endpoint import Endpoint
-from app.llm.errors import BadRequest, ChatError, PromptRejected
+from app.llm.errors import BadRequest, ChatError, Outage, PromptRejected
+from app.llm.metering import worst_case
+from app.llm.request import USUAL_MAX_TOKENS, Messages, Schema
 from app.oracle.chat.forms import PROMPTS, Form, Reply
-from app.oracle.rulings import Opinion, Role
+from app.oracle.rulings import Opinion, Role, before_paid_call
+from q20_client import RetryPolicy, Unavailable
 from q20_client.text import scrub
 
 ATTEMPTS = 2
-DEFAULT_MAX_TOKENS = 2048  # reasoning counts against it
+ROOMY_MAX_TOKENS = 16_384  # for a model that has spent the usual cap on thinking
 MAX_RATIONALE_CHARS = 500
+OUTAGE_ATTEMPTS, OUTAGE_SECONDS = 3, 4
 
 log = logging.getLogger(__name__)
 
@@ -23,91 +30,129 @@ class Unusable(Exception):
     """The model is up, but gives nothing usable for this prompt. The message is safe to log."""
 
 
-def capped(endpoint: Endpoint) -> Endpoint:
-    """With no cap on its output, a ruling would have no bound on its cost."""
-    return replace(endpoint, max_tokens=endpoint.max_tokens or DEFAULT_MAX_TOKENS)
+class _BriefRetries(RetryPolicy):
+    """A player is waiting, so a failure that was slow in coming is not tried again."""
+
+    def _out_of_patience(self, state: tenacity.RetryCallState) -> bool:
+        waited = (state.seconds_since_start or 0) + state.upcoming_sleep
+        return state.attempt_number >= OUTAGE_ATTEMPTS or waited > self.patience
+
+
+@dataclass(frozen=True)
+class _Request:
+    role: Role
+    form: Form
+    data: str
+    record: list[Opinion]
+    max_tokens: int
+    again: bool = False
+
+    @property
+    def messages(self) -> Messages:
+        system = self.form.instructions + (f"\n{PROMPTS['retry']}" if self.again else "")
+        return [{"role": "system", "content": system}, {"role": "user", "content": self.data}]
 
 
 class Model:
     def __init__(self, endpoint: Endpoint, concurrency: int) -> None:
-        self._endpoint = capped(endpoint)
-        self._client = ChatClient(self._endpoint, concurrency)
+        self._endpoint = endpoint
+        self._client = ChatClient(endpoint, concurrency)
+        self._retries = _BriefRetries(OUTAGE_SECONDS, log.info)
         self._takes_schemas = True
         self.aclose = self._client.aclose
 
     async def ask(self, role: Role, form: Form, data: str, record: list[Opinion]) -> Reply:
         """Appends an opinion to `record` for each attempt. Raises `Unusable` or `ChatError`."""
-        for attempt in range(ATTEMPTS):
-            started = time.monotonic()
+        # With no cap on its output, a call would have no bound on its cost.
+        request = first = _Request(
+            role, form, data, record, self._endpoint.max_tokens or USUAL_MAX_TOKENS
+        )
+        for _ in range(ATTEMPTS):
             try:
-                completion = await self._complete(role, form, data, again=attempt > 0)
-            except ChatError as error:
-                bill = Completion("", cost_usd=error.cost_usd)
-                prompt_at_fault = isinstance(error, PromptRejected)
-                if isinstance(error, BadRequest) and (probe := await self._probe(role, form)):
-                    bill, prompt_at_fault = probe, True
-                if prompt_at_fault or bill.cost_usd:
-                    bill = replace(bill, duration_ms=round((time.monotonic() - started) * 1000))
-                    # An audit is public, and an error's message names the operator's server.
-                    record.append(self._opinion(role, None, _public(prompt_at_fault), bill))
-                if prompt_at_fault:
-                    raise Unusable(str(error)) from None
-                raise
+                completion = await self._complete(request)
+            except (PromptRejected, BadRequest) as error:
+                bill = await self._probe(first) if isinstance(error, BadRequest) else Completion("")
+                if bill is None:
+                    raise
+                # An audit is public, and an error's message names the operator's server.
+                record.append(self._opinion(role, None, "The server rejected this prompt.", bill))
+                raise Unusable(str(error)) from None
             if completion.prompt_truncated:
-                log.warning("%s cut a prompt short: raise its context size", self._endpoint.label)
+                log.warning("%s may cut prompts: check its context size", self._endpoint.label)
             refused = completion.refusal or completion.finish_reason == "content_filter"
             if not refused and (reply := form.read(completion.text)):
                 record.append(self._opinion(role, reply.answer, reply.reason, completion))
                 return replace(reply, reason=record[-1].rationale)
             said = completion.refusal or completion.text or f"No text: it {_fault(completion)}."
             record.append(self._opinion(role, None, said, completion))
+            request = replace(request, again=True)
+            if completion.finish_reason == "length" and self._endpoint.max_tokens is None:
+                request = replace(request, max_tokens=ROOMY_MAX_TOKENS)
+            elif completion.finish_reason == "length" and not completion.text:
+                break  # the operator's cap stands, and would give the same again
         raise Unusable(f"{self._endpoint.label} {_fault(completion)}")
 
-    async def _complete(self, role: Role, form: Form, data: str, again: bool = False) -> Completion:
-        system = f"{form.instructions}\n{PROMPTS['retry']}" if again else form.instructions
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": data}]
-        if not self._takes_schemas:
-            return await self._client.complete(messages)
-        try:
-            return await self._client.complete(messages, form.schema, name=role)
-        except BadRequest as error:
-            if error.parameter != "response_format":
-                raise
+    async def _complete(self, request: _Request) -> Completion:
+        if self._takes_schemas:
+            try:
+                return await self._persist(request, request.form.schema)
+            except BadRequest as error:
+                if error.parameter != "response_format":
+                    raise
         # The prompt describes the form too, and the reply is checked here in any case.
-        completion = await self._client.complete(messages)
+        completion = await self._persist(request, None)
         if self._takes_schemas:
             log.warning("%s rejects JSON schemas, so none is sent", self._endpoint.label)
         self._takes_schemas = False
         return completion
 
-    async def _probe(self, role: Role, form: Form) -> Completion | None:
+    async def _persist(self, request: _Request, schema: Schema | None) -> Completion:
+        messages, cap, record = request.messages, request.max_tokens, request.record
+
+        async def attempt() -> Completion:
+            if hold := before_paid_call.get():
+                await hold(worst_case(self._endpoint, messages, schema, cap), record)
+            started = time.monotonic()
+            try:
+                return await self._client.complete(
+                    messages, schema, name=request.role, max_tokens=cap
+                )
+            except ChatError as error:
+                if error.bill.cost_usd or error.bill.prompt_tokens:
+                    bill = replace(error.bill, duration_ms=int((time.monotonic() - started) * 1000))
+                    record.append(self._opinion(request.role, None, "The call failed.", bill))
+                if isinstance(error, Outage):
+                    raise Unavailable(str(error), "outage", "", error.retry_after) from error
+                raise
+
+        try:
+            return await self._retries.run(attempt)
+        except Unavailable as lasting:
+            raise lasting.__cause__ or lasting from None
+
+    async def _probe(self, rejected: _Request) -> Completion | None:
         """Sends a rejected request again, without its data. If that works, the data was at fault.
 
         Filters and firewalls word their refusals in too many ways to list, and one taken for a
         wrong setting would leave its turn pending for ever.
         """
         try:
-            return await self._complete(role, form, "{}")
+            return await self._complete(replace(rejected, data="{}"))
         except ChatError:
             return None
 
     def _opinion(self, role: Role, answer: str | None, said: str, bill: Completion) -> Opinion:
-        # NUL and lone surrogates can't be stored.
-        rationale = scrub(said[:MAX_RATIONALE_CHARS])
+        model = scrub((bill.model or self._endpoint.model)[:MAX_RATIONALE_CHARS])
         return Opinion(
             role,
-            self._endpoint.model,
+            PurePath(model).name if model.startswith("/") else model,  # llama-server names a file
             answer,
-            rationale.strip(),
+            scrub(said[:MAX_RATIONALE_CHARS]).strip(),  # NUL and lone surrogates can't be stored
             bill.prompt_tokens,
             bill.completion_tokens,
             bill.cost_usd,
             bill.duration_ms,
         )
-
-
-def _public(prompt_at_fault: bool) -> str:
-    return "The server rejected this prompt." if prompt_at_fault else "The call failed part-way."
 
 
 def _fault(completion: Completion) -> str:

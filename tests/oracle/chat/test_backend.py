@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from app.oracle.chat.backend import ChatBackend, check_endpoint, max_cost
+from app.oracle.chat.backend import ChatBackend, check_endpoint
 from app.oracle.pipeline import Case
-from app.oracle.rulings import OracleUnavailable
+from app.oracle.rulings import OracleUnavailable, before_paid_call
 from retrieval.documents import Document
 from subjects.subject import Subject
 from tests.fake_chat import FakeChat, Reply, error, garbage, out_of_credit, outage, referee, says
@@ -294,37 +294,32 @@ async def test_a_check_passes_on_one_small_call(chat):
     assert await check_endpoint(chat.endpoint()) is None
 
 
-def test_without_prices_there_is_no_bound_on_cost(chat):
-    assert max_cost({}) is None
-    assert max_cost(chat.endpoints(price_in=1) | {"judge": chat.endpoint()}) is None
+async def test_a_brief_outage_is_retried_and_what_it_cost_is_kept(chat, backend):
+    half = Reply(body=json.dumps({"error": {"code": 502}, "usage": {"cost": 0.25}}).encode())
+    chat.script(outage(), half, says("YES", cost=0.5))
+    ruling = await backend.judge(CURIE, "Curie", "A chemist")
+    assert [(each.answer, each.cost_usd) for each in ruling.opinions] == [
+        (None, 0.25),
+        ("YES", 0.5),
+    ]
 
 
 @pytest.mark.parametrize("letter", '\x01<😀a"')
-async def test_no_ruling_costs_more_than_the_bound(letter):
-    """Every byte is a token, every text is at its longest, and every first attempt is wasted."""
-    text = f"radium {letter * 2000}"
-    subject = Subject(text, text, text, aliases=(text,))
-    pages = [Document(kind, kind, text, kind + " " + text) for kind in ("description", "dossier")]
-    worst = replace(
-        case(text[:40], GRADED, found=(Document("found", "web", text, text),)),
-        subject=subject,
-        documents=tuple(pages),
-    )
-    with FakeChat() as chat:
-        for reply in says("YES"), says("YES", [2]), says("NO"), says("NO"), says("NO"):
-            chat.script(garbage(), reply)
-        backend = ChatBackend(chat.endpoints(), concurrency=1)
-        await backend.rule(worst)
-        await backend.judge(subject, text[:200], text[:1000])
-        chat.respond = garbage()
-        await backend.rule(replace(worst, question=text[:1000]))
-        await backend.aclose()
-    sizes = [
-        sum(len(message["content"].encode()) for message in request.messages)
-        + len(json.dumps(request.body["response_format"]))
-        for request in chat.requests
-    ]
-    assert len(sizes) == 12
-    assert len(sizes[:8]) * max(sizes) <= max_cost(chat.endpoints(price_in=1e6))
-    caps = [request.body["max_tokens"] for request in chat.requests[:8]]
-    assert sum(caps) == max_cost(chat.endpoints(price_out=1e6))
+async def test_each_call_is_announced_with_the_most_that_it_can_cost(chat, letter):
+    """At worst, every byte is a token."""
+    announced = []
+
+    async def hold(usd, _opinions):
+        announced.append((usd, len(chat.requests)))
+
+    before_paid_call.set(hold)
+    chat.script(Reply(None, "length"), says("YES", [1]), outage(), garbage(), says("YES"))
+    backend = ChatBackend(chat.endpoints(price_in=1e6, price_out=1e6), concurrency=1)
+    await backend.rule(case(f"radium {letter * 900}"))
+    await backend.aclose()
+    before_paid_call.set(None)
+    assert [made for _, made in announced] == list(range(5))
+    for (usd, _), request in zip(announced, chat.requests, strict=True):
+        prompt = sum(len(message["content"].encode()) for message in request.messages)
+        schema = len(json.dumps(request.body["response_format"]))
+        assert usd >= prompt + schema + request.body["max_tokens"]
