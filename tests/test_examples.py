@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -12,7 +13,9 @@ import pytest
 from typer.main import get_command
 
 from app.cli.main import cli
+from app.services.ranking import draws
 from subjects.bundled import bundled_subjects, edition_subjects
+from subjects.pools import pool_named
 from tests import fake_chat
 from tests.fake_chat import FakeChat, ask, guess, guesser
 from tests.guesser import commands
@@ -20,7 +23,6 @@ from tests.referee import ok
 
 ROOT = Path(__file__).parents[1]
 GUIDE = (ROOT / "docs" / "write-an-agent.md").read_text("utf-8")
-PYTHON = (sys.executable, "-I", "-S")  # with nothing installed
 
 config = commands.config  # a fixture
 
@@ -31,7 +33,7 @@ def needs(*programs):
 
 
 AGENTS = [
-    pytest.param((*PYTHON, "examples/agent.py"), id="python"),
+    pytest.param(("python", "examples/agent.py"), id="python"),
     pytest.param(("node", "examples/agent.mjs"), id="javascript", marks=needs("node")),
 ]
 
@@ -42,7 +44,7 @@ def model():
     subjects = (*edition_subjects("1.0"), *bundled_subjects())
 
     def respond(request):
-        category = json.loads(request.messages[1]["content"])["category"]
+        category = json.loads(request.messages[1]["content"].splitlines()[0])["category"]
         names = dict.fromkeys(each.name for each in subjects if each.category == category)
         return guesser(ask("Is it naïve?"), *map(guess, names))(request)
 
@@ -55,7 +57,7 @@ def run(*command, exit_code=0, **env):
     env = os.environ | {"PATH": path} | env
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=300)
     assert done.returncode == exit_code, done.stdout + done.stderr
-    return done.stdout + done.stderr
+    return done.stderr + done.stdout
 
 
 @pytest.mark.parametrize("example", AGENTS)
@@ -83,25 +85,64 @@ def test_the_baseline_resumes_and_finishes_a_run_with_no_model(api, agent, chat)
     chat.script(fake_chat.out_of_credit())
     assert agent.deal(started, 1).send(ask("Is it big?")).status_code == 503
 
-    run(*PYTHON, "examples/baseline.py", api.url, "1.1", Q20_AGENT_KEY=agent.key)
+    run("python", "examples/baseline.py", api.url, "1.1", Q20_AGENT_KEY=agent.key)
 
     (row,) = api.rows("1.1")
     assert (row["latest_run"], row["success_rate"]) == (started["id"], 1)
 
 
+def test_guessing_down_the_list_loses_on_the_world_board(api, monkeypatch):
+    monkeypatch.setattr(draws, "_random", random.Random(0))  # one draw in a hundred is luckier
+
+    run("python", "examples/baseline.py", api.url)
+
+    (row,) = api.rows("world")
+    assert row["rounds"] == 40
+    assert row["score"] >= 30
+    assert ok(api.get("/v1/boards/world"))["yardsticks"]["guessing"] >= 30
+
+
+def test_rollouts_come_in_groups_that_share_a_subject(api, model, tmp_path):
+    world, out = pool_named("world"), tmp_path / "rollouts.jsonl"
+    moves = ("Hm.", *(guess(world.deal(seed, "train").name) for seed in (0, 1)))
+    model.respond = fake_chat.insisting_on_alternation(guesser(*moves))
+    model.script(fake_chat.outage(1))
+    options = ("--base-url", model.url, "--model", "tiny", "--groups", "2", "--group-size", "3")
+
+    run("python", "examples/rollouts.py", *options, "--out", out, Q20_URL=api.url)
+
+    lines = [json.loads(line) for line in out.read_text().splitlines()]
+    played = sorted((each["seed"], each["score"], len(each["replies"])) for each in lines)
+    assert played == [(0, 1, 2)] * 3 + [(1, 2, 3)] * 3
+    assert all(each["reward"] == 1 - each["score"] / 41 for each in lines)
+    assert all(each["messages"][-2]["role"] == "assistant" for each in lines)
+
+
+def test_the_guide_opens_with_a_working_loop(api):
+    loop = re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1]
+    move = json.dumps(guess(pool_named("world").deal(3, "train").name))
+
+    output = run("python", "-c", f"my_model = lambda messages: {move!r}\n{loop}", Q20_URL=api.url)
+
+    assert output.startswith(f"1.0 success {api.url}/v1/sessions/")
+
+
 @needs("bash", "curl", "jq")
-def test_the_guides_commands_work_as_written(api, model):
+def test_the_guides_commands_work_as_written(api, model, tmp_path):
+    model.respond = guesser(ask("Is it naïve?"), guess("Nobody"), "Hm.")
     blocks = re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)
     script = "".join(block for block in blocks if not block.startswith("export "))
+    script = script.replace("/tmp/", f"{tmp_path}/")
     # So that a refusal fails the script, where a reader would see it.
     strict = 'set -euo pipefail\ncurl() { command curl --fail-with-body "$@"; }\n'
 
     output = run("bash", "-c", strict + script, Q20_URL=api.url, BASE_URL=model.url, MODEL="tiny")
 
-    for shown in ('"outcome": "success"', "invalid_json", "Practice  success", "You won!"):
+    for shown in ('"outcome": "success"', "invalid_json", "You won!"):
         assert shown in output
-    won = {row["agent"].split("-")[0]: row["success_rate"] for row in api.rows()}
-    assert won == {"my": 0, "baseline": 1, "tiny": 1}
+    rows = [*api.rows("1.0"), *api.rows("world")]
+    won = {row["agent"].split("-")[0]: row["success_rate"] for row in rows}
+    assert won == {"my": 0, "baseline": 1, "tiny": 0}
 
 
 def test_the_guide_names_every_option_of_bench_and_play():

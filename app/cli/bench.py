@@ -2,15 +2,16 @@
 
 import json
 import math
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
 
-from app.cli.options import LOCAL_REFEREE, RefereeUrl, typed_text
+from app.cli.options import LOCAL_REFEREE, RefereeUrl, text
 from app.cli.output import fail
 from app.game.editions import DEFAULT_EDITION
 
-PARALLEL = 35  # all of board 1.0 at once
+PARALLEL = 40  # a whole run on a bundled board at once
 MAX_PARALLEL = 256
 MAX_PRACTICE = 1000
 TIMEOUT_SECONDS = 600
@@ -24,29 +25,35 @@ def _finite(value: float | None) -> float | None:
     return value
 
 
-def _text(help: str, panel: str | None = None, **more: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel=panel, callback=typed_text, **more)
-
-
 def _number(help: str, panel: str | None = None, min: float | None = 0, **more: Any) -> Any:
     return typer.Option(help=help, rich_help_panel=panel, callback=_finite, min=min, **more)
+
+
+def _object(typed: str, option: str, of: type) -> dict[str, Any]:
+    """The error quotes nothing, since a header may hold a key."""
+    with suppress(RecursionError, ValueError):
+        found = json.loads(typed)
+        json.dumps(found, allow_nan=False)
+        if isinstance(found, dict) and all(isinstance(value, of) for value in found.values()):
+            return found
+    raise typer.BadParameter('give a JSON object, such as {"name": "value"}', param_hint=option)
 
 
 PLAY, MONEY = "How the model plays (each choice makes its own agent)", "Cost and patience"
 
 
 def bench(
-    base_url: Annotated[str, _text("The model's OpenAI-compatible server.")],
-    model: Annotated[str, _text("The model's name there.")],
+    base_url: Annotated[str, text("The model's OpenAI-compatible server.")],
+    model: Annotated[str, text("The model's name there.")],
     url: RefereeUrl = LOCAL_REFEREE,
     board: Annotated[
-        str | None, _text("The board.", show_default=f"{DEFAULT_EDITION}; with --practice, none")
+        str | None, text("Such as world.", show_default="the edition's; with --practice, none")
     ] = None,
-    name: Annotated[str | None, _text("The agent's name.", show_default="the model's")] = None,
+    name: Annotated[str | None, text("The agent's name.", show_default="the model's")] = None,
     practice: Annotated[
         int, _number("Unranked rounds to play first; with no --board, only.", max=MAX_PRACTICE)
     ] = 0,
-    edition: Annotated[str, _text("The rules, for practice with no --board.")] = DEFAULT_EDITION,
+    edition: Annotated[str, text("The rules, for practice with no --board.")] = DEFAULT_EDITION,
     parallel: Annotated[
         int, _number("Rounds at once; lower it for a local server.", min=1, max=MAX_PARALLEL)
     ] = PARALLEL,
@@ -57,18 +64,22 @@ def bench(
             help="Whether to send Q20_ADMIN_KEY. It goes unasked only to a referee of your own.",
         ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, even on failure.")] = False,
     schema: Annotated[
         bool, typer.Option(help="Ask for replies in the edition's schema.", rich_help_panel=PLAY)
     ] = True,
-    reasoning_effort: Annotated[str | None, _text("Such as none, low or high.", PLAY)] = None,
+    reasoning_effort: Annotated[str | None, text("Such as none, low or high.", PLAY)] = None,
     temperature: Annotated[float | None, _number("Not sent unless given.", PLAY)] = None,
     top_p: Annotated[float | None, _number("Not sent unless given.", PLAY, max=1)] = None,
     seed: Annotated[
         int | None, typer.Option(help="Not sent unless given.", rich_help_panel=PLAY)
     ] = None,
     max_tokens: Annotated[int | None, _number("The output cap, with reasoning.", PLAY, 1)] = None,
-    max_cost: Annotated[float | None, _number("Dollars that this call may spend.", MONEY)] = None,
+    body: Annotated[str, text("More fields, as JSON; null removes one.", PLAY)] = "{}",
+    headers: Annotated[
+        str, text("More headers for the model's server, as JSON.", envvar="Q20_GUESSER_HEADERS")
+    ] = "{}",
+    max_cost: Annotated[float | None, _number("Dollars to spend, plus one reply.", MONEY)] = None,
     price_in: Annotated[float | None, _number("Dollars a million prompt tokens.", MONEY)] = None,
     price_out: Annotated[float | None, _number("Dollars a million output tokens.", MONEY)] = None,
     timeout: Annotated[float, _number("Seconds for one reply.", MONEY, 0.1)] = TIMEOUT_SECONDS,
@@ -85,36 +96,44 @@ def bench(
     """Play a whole run with a model, and get its score. The same command resumes a run.
 
     The model's key is Q20_GUESSER_API_KEY. Q20_AGENT_KEY plays as an existing agent.
+    Otherwise each model, provider and choice of how it plays gets an agent, and a row, of its own.
+    Their keys are kept in your config folder, under q20/agents.
 
-    Exits 0 if the run finished, 3 if it stopped and can be resumed, and 1 on other failures.
+    Exits 0 if the run finished, 3 if it stopped and can be resumed, 130 on Ctrl-C, 2 on a bad
+    option, and 1 on other failures.
     """
     import asyncio
 
     from app.guesser import addresses
     from app.guesser.bench import Plan, bench
     from app.guesser.enrolment import key_from
-    from app.guesser.report import Report
     from app.guesser.screen import Screen, new_console, plain
+    from app.guesser.summary import Summary
     from app.llm.endpoint import Endpoint
     from q20_client import Q20Error
     from q20_client.urls import referee_url
 
-    report, screen, status = Report(), Screen(), RESUMABLE
+    summary, screen, status = Summary(), Screen(), RESUMABLE
     try:
         url = referee_url(url)
-        endpoint = Endpoint(
-            addresses.model_url(base_url, url),
-            model,
-            api_key=key_from("Q20_GUESSER_API_KEY"),
-            reasoning_effort=reasoning_effort,
-            temperature=temperature,
-            top_p=top_p,
-            seed=seed,
-            max_tokens=max_tokens,
-            timeout_seconds=timeout,
-            price_in=price_in,
-            price_out=price_out,
-        )
+        try:
+            endpoint = Endpoint(
+                addresses.model_url(base_url, url),
+                model,
+                api_key=key_from("Q20_GUESSER_API_KEY"),
+                reasoning_effort=reasoning_effort,
+                temperature=temperature,
+                top_p=top_p,
+                seed=seed,
+                max_tokens=max_tokens,
+                timeout_seconds=timeout,
+                price_in=price_in,
+                price_out=price_out,
+                headers=_object(headers, "--headers", str),
+                body=_object(body, "--body", object),
+            )
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
         plan = Plan(
             url=url,
             endpoint=endpoint,
@@ -129,26 +148,26 @@ def bench(
             max_cost=max_cost,
             patience_seconds=patience,
         )
-        asyncio.run(bench(plan, screen, report))
+        asyncio.run(bench(plan, screen, summary))
     except Q20Error as stop:
-        report.error = str(stop)
+        summary.error = str(stop)
     except KeyboardInterrupt:
-        report.error, status = "interrupted", INTERRUPTED
+        summary.error, status = "interrupted", INTERRUPTED
 
     if as_json:
-        typer.echo(json.dumps(report.for_scripts(), indent=2))
+        typer.echo(json.dumps(summary.for_scripts(), indent=2))
     else:
-        for line in report.for_people():
+        for line in summary.for_people():
             new_console().print(plain(line), soft_wrap=True)
-    if report.error is None:
+    if summary.error is None:
         return
-    if report.run and report.resumable:
-        run = report.run
-        screen.note(f"q20: {report.error}")
+    if summary.run and summary.resumable:
+        run = summary.run
+        screen.note(f"q20: {summary.error}")
         screen.note(
             f"{run.finished_rounds} of {run.rounds} rounds are done. "
             f"The same command goes on with this run, until {run.deadline[:16]} UTC."
         )
     elif status != INTERRUPTED:
-        fail(report.error)
+        fail(summary.error)
     raise typer.Exit(status)

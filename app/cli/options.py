@@ -1,6 +1,6 @@
 """What the commands that call a referee share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,8 @@ def typed_text(value: str | None) -> str | None:
     return value
 
 
-RefereeUrl = Annotated[
-    str, typer.Option(help="The referee.", envvar="Q20_URL", callback=typed_text)
-]
+def text(help: str, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel=panel, callback=typed_text, **more)
+
+
+RefereeUrl = Annotated[str, text("The referee.", envvar="Q20_URL")]

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from app.guesser.cost_cap import CostCap
 from app.guesser.enrolment import Enrolment, admin_key_for, connect, holding
@@ -11,15 +12,15 @@ from app.guesser.errors import Stop
 from app.guesser.halting import HaltingPolicy
 from app.guesser.keyring import Slot
 from app.guesser.model import Guesser
-from app.guesser.report import PracticeRound, Report
 from app.guesser.rounds import RoundRunner
 from app.guesser.screen import Screen
+from app.guesser.summary import PracticeRound, Summary
 from app.guesser.tally import Tally
 from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from q20_client import AsyncClient, Q20Error, Refused
 from q20_client.urls import host
-from q20_client.views import Agent, Edition, Run, Session
+from q20_client.views import Agent, Board, Edition, Run, Session
 
 # What can change how a model plays. Another value makes another agent, and so another row.
 SETTINGS = ("model", "reasoning_effort", "temperature", "top_p", "seed", "max_tokens")
@@ -42,40 +43,40 @@ class Plan:
     patience_seconds: float
 
 
-async def bench(plan: Plan, screen: Screen, report: Report) -> None:
-    """Fills in `report` as it goes, so that it is true after a `Stop` or a Ctrl-C too."""
+async def bench(plan: Plan, screen: Screen, summary: Summary) -> None:
+    """Fills in `summary` as it goes, so that it is true after a `Stop` or a Ctrl-C too."""
     retries, cost_cap = HaltingPolicy(plan.patience_seconds, screen.note), CostCap(plan.max_cost)
     async with (
         connect(plan.url, retries) as client,
         # The Guesser does its own retrying, to tell the user and to mind the cost cap.
         ChatClient(plan.endpoint, plan.parallel) as chat,
     ):
-        edition = await _edition(client, plan)
+        board = await _board(client, plan.board) if plan.board else None
+        edition = await client.edition(board.edition if board else plan.edition)
         options = {"use_schema": plan.use_schema, "short_context": plan.short_context}
         guesser = Guesser(chat, edition, retries, cost_cap, screen.note, **options)
         runner = RoundRunner(client, guesser, retries)
         try:
-            await _Bench(plan, screen, report, client, edition, guesser, runner).play()
+            await _Bench(plan, screen, summary, client, edition, guesser, runner).play()
         finally:
-            report.spent_usd = cost_cap.spent
+            summary.spent_usd, summary.answered_by = cost_cap.spent, sorted(guesser.answered_by)
 
 
-async def _edition(client: AsyncClient, plan: Plan) -> Edition:
+async def _board(client: AsyncClient, board_id: str) -> Board:
     try:
-        board = await client.board(plan.board) if plan.board else None
-        return await client.edition(board.edition if board else plan.edition)
+        return await client.board(board_id)
     except Refused as refusal:
         if refusal.code != "board_not_found":
             raise
     boards = ", ".join(board.id for board in await client.boards())
-    raise Stop(f"there is no board {plan.board}: choose from {boards}")
+    raise Stop(f"there is no board {board_id}: choose from {boards}")
 
 
 @dataclass
 class _Bench:
     plan: Plan
     screen: Screen
-    report: Report
+    summary: Summary
     client: AsyncClient
     edition: Edition
     guesser: Guesser
@@ -88,7 +89,7 @@ class _Bench:
         if not known:
             await self.guesser.try_out()  # first, so that a misspelt model registers nothing
         agent = known or await enrolment.register(self.plan.endpoint.model, admin_key)
-        self.report.agent = agent
+        self.summary.agent = agent
 
         async def warm_up() -> None:
             if known:
@@ -111,7 +112,7 @@ class _Bench:
                 self.screen.note(f"This run began as {run.tier}, and a run's tier is fixed.")
             slot.write(entry.model_copy(update={"run": run.id}))
             run = await self._play_run(run)
-            await self._find_row(run, agent)
+            await self._read_results(run)
             slot.write(entry.model_copy(update={"run": None}))
         if run.ending not in (None, "completed"):
             why = f"{run.ending}: {run.void_reason}" if run.void_reason else run.ending
@@ -122,18 +123,24 @@ class _Bench:
         settings = {name: getattr(endpoint, name) for name in SETTINGS}
         # Without the port, which often changes when a local server is restarted.
         settings |= {"provider": host(endpoint.base_url), "schema": self.plan.use_schema}
+        if endpoint.body:  # only then, so that agents from before this option are still found
+            settings["body"] = dict(endpoint.body)
         return Enrolment(self.client, self.screen.note, self.plan.name, endpoint.model, settings)
 
     async def _practise(self) -> None:
+        # A pool's board has the pool's name, and practice for it is played as it is.
+        pooled = self.plan.board in [pool.id for pool in await self.client.pools()]
+        like: dict[str, Any] = {"pool": self.plan.board, "spelling": False} if pooled else {}
+
         async def deal(number: int) -> Session:
-            return await self.client.open_session(edition=self.edition.id, round=number)
+            return await self.client.open_session(edition=self.edition.id, round=number, **like)
 
         with self.screen.progress("Practice", self.plan.practice) as changed:
             tally = Tally(self.plan.practice, self.plan.parallel, self.edition.limit, changed)
             try:
                 await self.runner.play(deal, tally)
             finally:
-                self.report.practice = [
+                self.summary.practice = [
                     PracticeRound(**each.model_dump(), url=f"{self.client.url}/sessions/{each.id}")
                     for each in tally.finished
                 ]
@@ -191,7 +198,7 @@ class _Bench:
         raise Stop("the run was ended as soon as it began")
 
     async def _play_run(self, run: Run) -> Run:
-        self.report.run, self.report.url = run, f"{self.client.url}/runs/{run.id}"
+        self.summary.run, self.summary.url = run, f"{self.client.url}/runs/{run.id}"
         if run.status == "active":
             with self.screen.progress("Rounds", run.rounds, run.finished_rounds) as changed:
                 tally = Tally(run.rounds, self.plan.parallel, self.edition.limit, changed)
@@ -202,11 +209,13 @@ class _Bench:
                         raise
                 finally:
                     run.finished_rounds = max(run.finished_rounds, len(tally.finished))
-            self.report.run = run = await self.client.run(run.id)
+            self.summary.run = run = await self.client.run(run.id)
         return run
 
-    async def _find_row(self, run: Run, agent: Agent) -> None:
+    async def _read_results(self, run: Run) -> None:
         rows = await self.client.leaderboard(run.board)
-        rivals = [row for row in rows if (row.tier, row.oracle) == (run.tier, run.oracle)]
-        self.report.row = next((row for row in rivals if row.agent == agent.name), None)
-        self.report.rivals = len(rivals)
+        self.summary.row = ours = next((row for row in rows if row.id == run.row), None)
+        if ours:
+            self.summary.rivals = sum((r.tier, r.oracle) == (ours.tier, ours.oracle) for r in rows)
+        with suppress(Refused):  # a sealed board's runs are revealed only when it closes
+            self.summary.report = await self.client.report(run.id)

@@ -52,6 +52,7 @@ class Guesser:
         short_context: bool,
     ) -> None:
         self.short_context = short_context
+        self.answered_by: set[str] = set()  # a router or an alias may stand for several models
         self._chat = chat
         self._edition = edition
         self._schema = edition.action_schema if use_schema else None
@@ -143,6 +144,8 @@ class Guesser:
                 self._cost_cap.charge(error.cost_usd, replied=False)
                 raise
             costs.append(completion.cost_usd)
+            if completion.model:
+                self.answered_by.add(completion.model)
             self._cost_cap.charge(completion.cost_usd, replied=True)
             return completion
 

@@ -4,9 +4,8 @@ import asyncio
 import io
 import re
 import sys
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack, suppress
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any
 
 from rich.padding import Padding
 from rich.text import Text
@@ -14,10 +13,8 @@ from rich.text import Text
 from app.game.contract import Action, Ask, Guess, Violation, parse, serialise
 from app.guesser.enrolment import Enrolment, connect
 from app.guesser.screen import Screen, new_console, plain
-from q20_client import AsyncClient, Refused, RetryPolicy
+from q20_client import Client, Refused, RetryPolicy
 from q20_client.views import Audit, AuditTurn, Excerpt, Session
-
-Result = TypeVar("Result")
 
 HELP = """\
   Is it alive?               ask a yes-or-no question; it costs a turn
@@ -42,32 +39,32 @@ BASES = {
 SOURCES = {"dossier": "dossier, model-written", "description": "the subject's description"}
 
 
-def play(url: str, edition: str, subject: str | None, name: str | None) -> None:
-    # The loop runs only during a request, so that the prompt gets Ctrl-C and line editing.
-    with asyncio.Runner() as runner:
-        closing, note = AsyncExitStack(), Screen().note
-        connection = connect(url, RetryPolicy(note=note))
-        client = runner.run(closing.enter_async_context(connection))
-        try:
-            session = runner.run(_open(client, edition, subject, name))
-            _Round(runner, client, session).play()
-        finally:
-            runner.run(closing.aclose())
+def play(url: str, name: str | None, choice: dict[str, Any]) -> None:
+    """`choice` holds arguments of `Client.open_session`."""
+    retries = RetryPolicy(note=Screen().note)
+    key = asyncio.run(_enrol(url, retries, name, choice["edition"]))
+    with Client(url, key, retries) as client:
+        session = client.open_session(**choice)
+        if not (choice["subject"] or choice["pool"]):
+            for pool in client.pools():
+                Screen().note(
+                    f"For {pool.subjects:,} more subjects, add --pool {pool.id}, "
+                    f"or --category and one of: {', '.join(pool.categories)}."
+                )
+        _Round(client, session).play()
 
 
-async def _open(
-    client: AsyncClient, edition: str, subject: str | None, name: str | None
-) -> Session:
-    await client.edition(edition)  # first, so that a misspelt one registers nothing
-    enrolment = Enrolment(client, Screen().note, name, "player", {"played_by": "a person"})
-    if not await enrolment.find():
-        await enrolment.register()
-    return await client.open_session(edition=edition, subject=subject)
+async def _enrol(url: str, retries: RetryPolicy, name: str | None, edition: str) -> str:
+    async with connect(url, retries) as client:
+        await client.edition(edition)  # first, so that a misspelt one registers nothing
+        enrolment = Enrolment(client, Screen().note, name, "player", {"played_by": "a person"})
+        if not await enrolment.find():
+            await enrolment.register()
+        return client.key
 
 
 class _Round:
-    def __init__(self, runner: asyncio.Runner, client: AsyncClient, session: Session) -> None:
-        self._runner = runner
+    def __init__(self, client: Client, session: Session) -> None:
         self._client = client
         self._session = session
         self._console = new_console()
@@ -83,8 +80,8 @@ class _Round:
                 self._send(action)
         if not self._session.outcome:
             self._console.print()
-            self._wait(self._client.resign(self._session.id))
-        self._reveal(self._wait(self._client.audit(self._session.id)))
+            self._client.resign(self._session.id)
+        self._reveal(self._client.audit(self._session.id))
 
     def _next_action(self) -> Action | None:
         """None to resign. A slip of the keyboard is caught here, and costs no turn."""
@@ -114,11 +111,12 @@ class _Round:
     def _send(self, action: Action) -> None:
         session, reply = self._session, serialise(action)
         try:
-            turn = self._wait(self._client.act(session, reply))
+            with self._console.status("", spinner="simpleDots"):
+                turn = self._client.act(session, reply)
         except Refused as refusal:
             if refusal.code != "session_finished":
                 raise
-            self._session = self._wait(self._client.session(session.id))
+            self._session = self._client.session(session.id)
             return
         self._say(f"  {turn.reply}", _colour(turn.reply))
         self._session = session.after(reply, turn)
@@ -146,10 +144,6 @@ class _Round:
             self._console.print(Padding.indent(line, indent))
         else:  # unwrapped, for grep
             self._console.print(Text(" " * indent) + line, soft_wrap=True)
-
-    def _wait(self, request: Coroutine[Any, Any, Result]) -> Result:
-        with self._console.status("", spinner="simpleDots"):
-            return self._runner.run(request)
 
 
 def _prepare_stdin() -> None:

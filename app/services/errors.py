@@ -1,4 +1,4 @@
-"""Why a request is refused, grouped by cause. `docs/api.md` lists the codes."""
+"""Why a request is refused, grouped by cause. `docs/write-an-agent.md` lists the codes."""
 
 import logging
 from asyncio import CancelledError

@@ -14,11 +14,10 @@ from q20_client.conversation import Reply, body_of
 from q20_client.errors import Refused, Unavailable
 from q20_client.retries import RetryPolicy
 from q20_client.transport import BlockingTransport, Transport, blocking
-from q20_client.urls import referee_url
+from q20_client.urls import LOCAL_REFEREE, referee_url
 
 View = TypeVar("View", bound=BaseModel)
 
-LOCAL_REFEREE = "http://127.0.0.1:8000"
 PAGE_SIZE = 200
 MAX_COST_USD = 10**6
 
@@ -73,10 +72,15 @@ class AsyncClient:
         round: int | None = None,
     ) -> views.Session:
         """A practice round. What is not given is the referee's choice."""
-        choice: dict[str, Any] = {"edition": edition, "subject": subject, "round": round}
-        choice |= {"pool": pool, "split": split, "category": category}
-        choice |= {"seed": seed, "spelling": spelling}
-        given = {name: value for name, value in choice.items() if value is not None}
+        deal = {
+            "subject": subject,
+            "pool": pool,
+            "split": split,
+            "category": category,
+            "seed": seed,
+        }
+        rules = {"edition": edition, "spelling": spelling, "round": round}
+        given = {name: value for name, value in (deal | rules).items() if value is not None}
         return await self._post(views.Session, "sessions", body=given)
 
     async def session(self, session_id: str) -> views.Session:
@@ -112,8 +116,9 @@ class AsyncClient:
         return await self._get(views.Audit, "sessions", session_id, "audit")
 
     async def dispute(self, session_id: str, turn: int, reason: str) -> views.Dispute:
+        """Any revealed turn; or, as an appeal, one of the agent's own that is still hidden."""
         raised = {"session": session_id, "turn": turn, "reason": reason}
-        return await self._post(views.Dispute, "disputes", body=raised, resend=False)
+        return await self._post(views.Dispute, "disputes", body=raised)
 
     async def read_dispute(self, dispute_id: str) -> views.Dispute:
         return await self._get(views.Dispute, "disputes", dispute_id)

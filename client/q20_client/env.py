@@ -6,6 +6,7 @@ import secrets
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any, Self, SupportsIndex
 
@@ -38,7 +39,23 @@ def _shared_policy(url: str, patience: float) -> RetryPolicy:
     return RetryPolicy(patience)
 
 
-class AsyncEnv:
+@dataclass(eq=False, repr=False)
+class _Options:
+    pool: str = "world"
+    split: str | None = "train"
+    category: str | None = None
+    _: KW_ONLY
+    edition: str = "1.1"
+    spelling: bool = False
+    reward: Callable[[Info], float] = default_reward
+    url: str | None = None
+    key: str | None = None
+    patience: float = PATIENCE_SECONDS
+
+    def __post_init__(self) -> None: ...
+
+
+class AsyncEnv(_Options):
     """One round at a time. By default they are played as on board `world`.
 
     `reward` is called with the last `info` of a round; the steps before it get 0. `url` defaults
@@ -47,24 +64,9 @@ class AsyncEnv:
 
     _Client = AsyncClient
 
-    def __init__(
-        self,
-        pool: str = "world",
-        split: str | None = "train",
-        category: str | None = None,
-        *,
-        edition: str = "1.1",
-        spelling: bool = False,
-        reward: Callable[[Info], float] = default_reward,
-        url: str | None = None,
-        key: str | None = None,
-        patience: float = PATIENCE_SECONDS,
-    ) -> None:
-        self._deck = {"pool": pool, "split": split, "category": category}
-        self._rules = {"edition": edition, "spelling": spelling}
-        self._reward = reward
-        self._client = self._Client(url, key)
-        self._client.retries = _shared_policy(self._client.url, patience)
+    def __post_init__(self) -> None:
+        self._client = self._Client(self.url, self.key)
+        self._client.retries = _shared_policy(self._client.url, self.patience)
         self._has_key = bool(self._client.key)
         self._seeds = random.Random()
         self._session: Session | None = None
@@ -84,11 +86,13 @@ class AsyncEnv:
         else:
             self._seeds.seed(seed := operator.index(seed))  # NumPy's integers are not JSON
         options = options or {}
-        deal = {} if "subject" in options else {**self._deck, "seed": seed}
-        self._session = session = await self._open({**deal, **self._rules, **options})
+        deck = {"pool": self.pool, "split": self.split, "category": self.category, "seed": seed}
+        rules = {"edition": self.edition, "spelling": self.spelling}
+        choice = {**({} if "subject" in options else deck), **rules, **options}
+        self._session = session = await self._open(choice)
         self._about = {
             "session": session.id,
-            "seed": deal.get("seed"),
+            "seed": choice.get("seed"),
             "category": session.category,
             "limit": session.remaining,
         }
@@ -107,7 +111,7 @@ class AsyncEnv:
         turn = await self._client.act(self._session, reply, finish_reason)
         self._session = session = self._session.after(reply, turn)
         info, ended = self._info(session, turn.reply), session.outcome is not None
-        return _copy(session.messages), self._reward(info) if ended else 0.0, ended, False, info
+        return _copy(session.messages), self.reward(info) if ended else 0.0, ended, False, info
 
     async def close(self) -> None:
         """Resigns an unfinished round. If the referee is down, that round expires in an hour."""
@@ -154,6 +158,9 @@ class AsyncEnv:
                     client.key = ""
                     agent = await client.register(f"env-{secrets.token_hex(6)}")
                     _own_keys[client.url] = agent.api_key
+            except Refused as refusal:
+                if refusal.code != "name_taken":  # by our own request, whose answer was lost
+                    raise
             finally:
                 _registering.release()
         client.key = _own_keys[client.url]
@@ -171,26 +178,11 @@ class _BlockingEnv(AsyncEnv):
     _Client = _BlockingClient
 
 
-class Env:
+class Env(_Options):
     """`AsyncEnv`, for code that has no event loop."""
 
-    def __init__(
-        self,
-        pool: str = "world",
-        split: str | None = "train",
-        category: str | None = None,
-        *,
-        edition: str = "1.1",
-        spelling: bool = False,
-        reward: Callable[[Info], float] = default_reward,
-        url: str | None = None,
-        key: str | None = None,
-        patience: float = PATIENCE_SECONDS,
-    ) -> None:
-        play: dict[str, Any] = {"edition": edition, "spelling": spelling, "reward": reward}
-        self._twin = _BlockingEnv(
-            pool, split, category, **play, url=url, key=key, patience=patience
-        )
+    def __post_init__(self) -> None:
+        self._twin = _BlockingEnv(**vars(self))
 
     reset = blocking(AsyncEnv.reset)
     step = blocking(AsyncEnv.step)

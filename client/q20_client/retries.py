@@ -2,24 +2,23 @@
 
 import asyncio
 import logging
+import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import TypeVar, cast
-
-import tenacity
+from typing import TypeVar
 
 from q20_client.errors import Unavailable
 
 Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 120.0
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 30
 REMIND_SECONDS = 30
 LASTING = ("budget_exhausted", "oracle_changed")  # 503s that may go on for hours
-# At random, so that rounds which failed together don't come back together.
-BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.25, max=30)
 
 log = logging.getLogger("q20_client")
 
@@ -66,46 +65,37 @@ class RetryPolicy:
         sleep: Callable[[float], Awaitable[None]] | None = None,
     ) -> Result:
         """Makes the attempt again for as long as it raises `Unavailable`."""
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(self._may_pass),
-            wait=lambda state: (_outage(state).retry_after or 0) + BACKOFF(state),
-            stop=self._out_of_patience,
-            before_sleep=self._tell,
-            sleep=sleep or self.sleep,
-            retry_error_callback=_give_up,
-        )
-        return await retrying(attempt)
+        failed_at, longest = None, FIRST_WAIT_SECONDS
+        while True:
+            try:
+                return await attempt()
+            except Unavailable as outage:
+                if not self._may_pass(outage):
+                    raise
+                news = outage.retry_after or failed_at  # one dropped connection is none
+                # From the first failure: a call that took all its time to fail is worth another.
+                failed_at = failed_at or time.monotonic()
+                waited = time.monotonic() - max(failed_at, self._moved_at or 0)
+                # At random, so that rounds which failed together don't come back together.
+                wait = (outage.retry_after or 0) + random.uniform(longest / 2, longest)
+                if waited + wait > self.patience:
+                    asked = outage.retry_after and f"; it asks for {outage.retry_after:.0f} s more"
+                    outage.args = (f"gave up waiting: {outage}{asked or ''}",)
+                    raise
+                if news:
+                    self._tell(outage)
+            await (sleep or self.sleep)(wait)
+            longest = min(2 * longest, LONGEST_WAIT_SECONDS)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
-    def _may_pass(self, error: BaseException) -> bool:
-        if not isinstance(error, Unavailable) or error.code in LASTING:
-            return False
+    def _may_pass(self, outage: Unavailable) -> bool:
         # Until the referee has answered once, silence more likely means a wrong URL.
-        return error.code is not None or self._moved_at is not None
+        return outage.code not in LASTING if outage.code else self._moved_at is not None
 
-    def _out_of_patience(self, state: tenacity.RetryCallState) -> bool:
-        # From the first failure: a call that took all its time to fail is still worth another.
-        failed_at: float = vars(state).setdefault("failed_at", time.monotonic())
-        waited = time.monotonic() - max(failed_at, self._moved_at or 0)
-        return waited + state.upcoming_sleep > self.patience
-
-    def _tell(self, state: tenacity.RetryCallState) -> None:
-        outage, now = _outage(state), time.monotonic()
-        news = outage.retry_after or state.attempt_number > 1  # one dropped connection is not
-        if news and now - self._told.get(str(outage), float("-inf")) > REMIND_SECONDS:
+    def _tell(self, outage: Unavailable) -> None:
+        now = time.monotonic()
+        if now - self._told.get(str(outage), float("-inf")) > REMIND_SECONDS:
             self._told[str(outage)] = now
             self._note(f"Retrying: {outage}")
-
-
-def _outage(state: tenacity.RetryCallState) -> Unavailable:
-    assert state.outcome
-    return cast(Unavailable, state.outcome.exception())
-
-
-def _give_up(state: tenacity.RetryCallState) -> None:
-    outage = _outage(state)
-    asked = f"; it asks for a wait of {outage.retry_after:.0f} s" if outage.retry_after else ""
-    outage.args = (f"gave up waiting: {outage}{asked}",)
-    raise outage

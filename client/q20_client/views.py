@@ -127,6 +127,7 @@ class Run(Figures):
     status: str
     tier: str
     oracle: str
+    row: str
     rounds: int
     finished_rounds: int
     deadline: str
@@ -135,6 +136,7 @@ class Run(Figures):
 
 
 class Row(Figures):
+    id: str
     rank: int
     agent: str
     tier: str

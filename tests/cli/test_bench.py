@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+from subjects.pools import pool_named
 from tests import fake_chat
 from tests.fake_chat import guesser
 from tests.guesser import commands
@@ -41,6 +42,27 @@ def test_a_run_ends_with_its_score_interval_rank_and_url(api, bench):
     assert f"{api.url}/runs/{run['id']}" in result.stdout
     assert f"Rounds {ROUNDS}/{ROUNDS}  {TURNS} turns  score 1.5" in result.stderr
     assert [(row["agent"], row["model"]) for row in api.rows("small")] == [("tiny", "tiny")]
+
+
+def test_a_sealed_run_ends_with_no_report(api, agent, bench):
+    commands.add_board(api, "sealed", sealed=True)
+    ok(api.admin.post("/v1/boards/sealed/invites", {"agent_id": agent.agent["id"]}))
+
+    summary = bench.report("--board", "sealed", Q20_AGENT_KEY=agent.key)
+
+    assert (summary["status"], summary["report"]) == ("finished", None)
+
+
+def test_the_world_board_is_practised_on_the_pool_and_played_whole(api, agent, bench, model):
+    model.script(*[MOVES[0]] * 42)
+    model.respond = guesser(MOVES[0], "Hm.")
+
+    summary = bench.report("--board", "world", "--practice", "1", Q20_AGENT_KEY=agent.key)
+
+    assert [(row["agent"], row["rounds"]) for row in api.rows("world")] == [("tester", 40)]
+    practice = f"/v1/sessions/{summary['practice'][0]['id']}"
+    assert ok(agent.get(practice))["spelling"] is False
+    assert pool_named("world").named(ok(api.get(f"{practice}/audit"))["subject"]["name"])
 
 
 def test_json_is_all_of_stdout_and_agrees_with_the_leaderboard(api, bench, model):

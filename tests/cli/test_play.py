@@ -5,6 +5,7 @@ import subprocess
 import psutil
 import pytest
 
+from subjects.pools import pool_named
 from tests import fake_chat
 from tests.guesser import commands
 from tests.guesser.commands import invoke
@@ -43,6 +44,23 @@ def test_leaving_resigns_and_reveals_the_subject(api, typed):
     result = play(api, typed)
 
     assert "You resigned. Score: 51" in result.stdout and "It was Mario." in result.stdout
+
+
+def test_the_pool_is_offered_and_dealt_by_category(api):
+    def played(*options):
+        return invoke("play", "--url", api.url, *options, typed="")
+
+    world = pool_named("world")
+
+    assert ", ".join(world.categories) in played().stderr
+    dealt = played("--category", "Thing", "--split", "test", "--seed", "0").stdout
+    assert f"It was {world.deal(0, 'test', 'thing').name}." in dealt
+    assert ", ".join(world.categories) in only_error(played("--category", "cheese"))
+
+
+def only_error(result):
+    assert (result.exit_code, result.stdout) == (1, "")
+    return result.stderr.splitlines()[-1]
 
 
 def test_slips_of_the_keyboard_cost_no_turn(api):
@@ -85,10 +103,7 @@ def test_the_servers_text_stays_text(serve, chat, tmp_path, terminal):
     ("option", "cause"), [("--subject", "no such subject"), ("--edition", "no such edition")]
 )
 def test_an_unknown_choice_is_one_line(api, option, cause):
-    result = play(api, "", option, "Nothing")
-
-    assert (result.exit_code, result.stdout) == (1, "")
-    assert cause in result.stderr.splitlines()[-1]
+    assert cause in only_error(play(api, "", option, "Nothing"))
 
 
 def at_the_prompt(api):

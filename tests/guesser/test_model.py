@@ -49,6 +49,52 @@ def test_a_run_with_format_errors_ends_where_roles_must_alternate(bench, model):
     assert (report["success_rate"], replies.count("FORMAT_ERROR")) == (1, 3 * ROUNDS)
 
 
+def test_extra_headers_and_fields_go_to_the_model_alone(bench, model, relay):
+    extras = ("--body", '{"top_k": 5, "response_format": null}', "--url", relay.url)
+    azure = ("--base-url", f"{model.url}/chat/completions?api-version=1")
+
+    bench.report(*extras, *azure, Q20_GUESSER_HEADERS='{"api-key": "secret"}')
+
+    sent = model.requests[-1]
+    assert sent.path == "/v1/chat/completions?api-version=1"
+    assert (sent.headers["api-key"], sent.body["top_k"]) == ("secret", 5)
+    assert "response_format" not in sent.body
+    assert "secret" not in str(relay.seen)
+    assert "Registered" in bench("--url", relay.url).stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("--headers", "api-key: secret"),
+        ("--headers", '{"api-key": ["secret"]}'),
+        ("--headers", '{"api-key": "secret\\n"}'),
+        ("--body", "[]"),
+        ("--body", '{"top_k": NaN}'),
+        ("--body", '{"messages": []}'),
+    ],
+)
+def test_unusable_extras_are_refused_unquoted(bench, option, value):
+    result = bench(option, value)
+
+    assert (result.exit_code, "secret" in result.output) == (2, False)
+
+
+def test_the_model_that_answered_and_its_whole_cost_are_reported(bench, model):
+    def routed(request):
+        reply = json.loads(guesser(*MOVES)(request).content(request))
+        upstream = {"upstream_inference_cost": 0.25}
+        usage = reply["usage"] | {"cost": 0, "is_byok": True, "cost_details": upstream}
+        return Reply(body=json.dumps(reply | {"usage": usage, "model": "tiny-0601"}).encode())
+
+    model.respond = routed
+
+    report = bench.report()
+
+    assert (report["answered_by"], report["spent_usd"]) == (["tiny-0601"], 0.25 * (TURNS + 1))
+    assert report["cost_per_round_usd"] == 0.25 * TURNS / ROUNDS
+
+
 def test_only_the_schema_is_asked_for_unless_told_otherwise(api, bench, model):
     bench.report()
 

@@ -4,7 +4,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from q20_client.views import Agent, Figures, Row, Run
+from q20_client.views import Agent, Figures, Report, Row, Run
+
+TURNS = {
+    "repeat": "repeated",
+    "format_error": "format errors",
+    "wrong_guess": "wrong guesses",
+    "unknown": "UNKNOWN",
+    "named": "named the subject without guessing",
+}
 
 
 class PracticeRound(BaseModel):
@@ -14,14 +22,16 @@ class PracticeRound(BaseModel):
     url: str
 
 
-class Report(BaseModel):
+class Summary(BaseModel):
     agent: Agent | None = None
     practice: list[PracticeRound] = []
     run: Run | None = None
     url: str | None = None
     row: Row | None = None
     rivals: int = 0  # the rows of the same tier and oracle, ours included
+    report: Report | None = None
     spent_usd: float | None = None
+    answered_by: list[str] = []
     error: str | None = None
 
     @property
@@ -36,7 +46,7 @@ class Report(BaseModel):
             "agent": self.agent and self.agent.name,
             "agent_id": self.agent and self.agent.id,
             "rank": self.row and self.row.rank,
-            **self.model_dump(include={"url", "row", "practice", "spent_usd", "error"}),
+            **self.model_dump(exclude={"agent", "run", "rivals"}),
         }
 
     def for_people(self) -> list[str]:
@@ -56,9 +66,25 @@ class Report(BaseModel):
             lines.append(f"Rank      {row.rank} of {self.rivals} ({row.tier}, board {run.board})")
             if row.runs > 1:
                 lines.append(f"Row       {_score(row)}, over {row.runs} runs")
+        if self.answered_by:
+            lines.append(f"Model     {', '.join(self.answered_by)}, by its server's account")
+        if self.report and self.url:
+            lines += _explained(self.report, self.url.rpartition("/runs/")[0])
         if self.url:
             lines.append(f"Run       {self.url}")
         return lines
+
+
+def _explained(report: Report, referee: str) -> list[str]:
+    counts = (f"{report.turns[kind]} {words}" for kind, words in TURNS.items())
+    lines = [f"Turns     {report.turns['total']}: {', '.join(counts)}"]
+    for name, figures in report.categories.items():
+        won = f"{figures.success_rate or 0:.0%} of {figures.rounds} won"
+        lines.append(f"Category  {name}: {figures.score or 0:.2f}, {won}")
+    for each in report.worst_rounds:
+        page = f": {referee}/sessions/{each.session}" if each.session else ""
+        lines.append(f"Worst     {each.subject}, {each.outcome}, score {each.score}{page}")
+    return lines
 
 
 def _score(figures: Figures) -> str:

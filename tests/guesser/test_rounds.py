@@ -8,10 +8,7 @@ from tests import fake_chat
 from tests.fake_chat import ask, guesser
 from tests.guesser.commands import MOVES, TURNS, Bench
 from tests.referee import Round, ok, wait_until
-
-HANG_UP = None
-BAD_GATEWAY = (502, {}, b"<h1>Bad gateway</h1>")
-RATE_LIMITED = (429, {"Retry-After": "1"}, b'{"code": "rate_limited"}')
+from tests.relay import BAD_GATEWAY, HANG_UP, RATE_LIMITED
 
 
 @pytest.mark.parametrize("fault", [HANG_UP, BAD_GATEWAY, RATE_LIMITED])

@@ -1,0 +1,1 @@
+from tests.relay import relay  # noqa: F401
