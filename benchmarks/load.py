@@ -19,10 +19,10 @@ from tests.processes import Server, environment
 class Connection:
     """One kept-alive HTTP connection. httpx would use more CPU than the server under test."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, key: str = "") -> None:
         self._port = port
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
-        self._key = ""
+        self._key = key
 
     async def send(self, method: str, path: str, body: str = "") -> bytes:
         self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._port)

@@ -1,0 +1,76 @@
+"""What the pool adds to a start, and a drawn board of 10,000 subjects beside one of 10.
+
+python -m benchmarks.scale
+"""
+
+import asyncio
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Awaitable
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import psutil
+
+from app.clock import system_clock
+from app.game.contract import Ask
+from app.services.ranking.boards import install_defaults
+from app.store.database import Database
+from app.store.schema import migrate
+from benchmarks.load import Connection, Referee, stand_in_model
+from tests.referee import ADMIN_KEY
+
+SIZES = (10, 10_000)
+DRAW = 10
+RUNS = 15
+STEPS = ("start a run", "deal", "turn", "leaderboard")
+
+
+def cost_of_pool() -> tuple[float, float]:
+    """Seconds and megabytes to load it and add its board, as only a first start does."""
+    with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "db"))) as db:
+        migrate(db)
+        before, started = psutil.Process().memory_info().rss, time.perf_counter()
+        with db.transaction() as tx:
+            install_defaults(tx, system_clock())
+        return time.perf_counter() - started, (psutil.Process().memory_info().rss - before) / 1e6
+
+
+async def measure(port: int) -> None:
+    admin, agent, times = Connection(port, ADMIN_KEY), Connection(port), defaultdict(list)
+    about = {"category": "thing", "description": "A part.", "dossier": ["It is made of steel."]}
+    for size in SIZES:
+        entries = [{"name": f"Part {number}"} | about for number in range(size)]
+        await admin.post("/v1/boards", {"id": str(size), "draw": DRAW, "subjects": entries})
+    await agent.register("agent")
+
+    async def timed(step: str, size: int, request: Awaitable[Any]) -> Any:
+        started = time.perf_counter()
+        reply = await request
+        times[step, size].append(1000 * (time.perf_counter() - started))
+        return reply
+
+    for number in range(RUNS):
+        for size in SIZES:
+            run = await timed("start a run", size, agent.post("/v1/runs", {"board": str(size)}))
+            for index in range(1, DRAW + 1):
+                dealing = agent.post(f"/v1/runs/{run['id']}/sessions?index={index}")
+                session = await timed("deal", size, dealing)
+                await timed("turn", size, agent.act(session["id"], 1, Ask(f"Is it new {number}?")))
+            await agent.post(f"/v1/runs/{run['id']}/resign")
+            await timed("leaderboard", size, agent.send("GET", f"/v1/leaderboard?board={size}"))
+    print(f"{'subjects':<16}{SIZES[0]:>7}{SIZES[1]:>7}  ratio")
+    for step in STEPS:
+        few, many = (median(times[step, size]) for size in SIZES)
+        print(f"{step + ', ms':<16}{few:>7.1f}{many:>7.1f}{many / few:>7.2f}")
+
+
+if __name__ == "__main__":
+    seconds, megabytes = cost_of_pool()
+    with stand_in_model() as model, Referee(**model) as referee:
+        start = referee.start_seconds
+        print(f"the pool: {seconds:.2f} s, {seconds / start:.2f} of a start; {megabytes:.0f} MB")
+        asyncio.run(measure(referee.port))
