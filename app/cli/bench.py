@@ -1,13 +1,11 @@
 """`q20 bench`."""
 
 import json
-import math
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from app.cli.options import LOCAL_REFEREE, RefereeUrl, text
+from app.cli.options import LOCAL_REFEREE, RefereeUrl, json_object, number, text
 from app.cli.output import fail
 from app.game.editions import DEFAULT_EDITION
 
@@ -17,26 +15,6 @@ MAX_PRACTICE = 1000
 TIMEOUT_SECONDS = 600
 PATIENCE_SECONDS = 900
 RESUMABLE, INTERRUPTED = 3, 130  # exit codes
-
-
-def _finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise typer.BadParameter("give a finite number")
-    return value
-
-
-def _number(help: str, panel: str | None = None, min: float | None = 0, **more: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel=panel, callback=_finite, min=min, **more)
-
-
-def _object(typed: str, option: str, of: type) -> dict[str, Any]:
-    """The error quotes nothing, since a header may hold a key."""
-    with suppress(RecursionError, ValueError):
-        found = json.loads(typed)
-        json.dumps(found, allow_nan=False)
-        if isinstance(found, dict) and all(isinstance(value, of) for value in found.values()):
-            return found
-    raise typer.BadParameter('give a JSON object, such as {"name": "value"}', param_hint=option)
 
 
 PLAY, MONEY = "How the model plays (each choice makes its own agent)", "Cost and patience"
@@ -51,11 +29,11 @@ def bench(
     ] = None,
     name: Annotated[str | None, text("The agent's name.", show_default="the model's")] = None,
     practice: Annotated[
-        int, _number("Unranked rounds to play first; with no --board, only.", max=MAX_PRACTICE)
+        int, number("Unranked rounds to play first; with no --board, only.", max=MAX_PRACTICE)
     ] = 0,
     edition: Annotated[str, text("The rules, for practice with no --board.")] = DEFAULT_EDITION,
     parallel: Annotated[
-        int, _number("Rounds at once; lower it for a local server.", min=1, max=MAX_PARALLEL)
+        int, number("Rounds at once; lower it for a local server.", min=1, max=MAX_PARALLEL)
     ] = PARALLEL,
     hosted: Annotated[
         bool | None,
@@ -69,21 +47,21 @@ def bench(
         bool, typer.Option(help="Ask for replies in the edition's schema.", rich_help_panel=PLAY)
     ] = True,
     reasoning_effort: Annotated[str | None, text("Such as none, low or high.", PLAY)] = None,
-    temperature: Annotated[float | None, _number("Not sent unless given.", PLAY)] = None,
-    top_p: Annotated[float | None, _number("Not sent unless given.", PLAY, max=1)] = None,
+    temperature: Annotated[float | None, number("Not sent unless given.", PLAY)] = None,
+    top_p: Annotated[float | None, number("Not sent unless given.", PLAY, max=1)] = None,
     seed: Annotated[
         int | None, typer.Option(help="Not sent unless given.", rich_help_panel=PLAY)
     ] = None,
-    max_tokens: Annotated[int | None, _number("The output cap, with reasoning.", PLAY, 1)] = None,
+    max_tokens: Annotated[int | None, number("The output cap, with reasoning.", PLAY, 1)] = None,
     body: Annotated[str, text("More fields, as JSON; null removes one.", PLAY)] = "{}",
     headers: Annotated[
         str, text("More headers for the model's server, as JSON.", envvar="Q20_GUESSER_HEADERS")
     ] = "{}",
-    max_cost: Annotated[float | None, _number("Dollars to spend, plus one reply.", MONEY)] = None,
-    price_in: Annotated[float | None, _number("Dollars a million prompt tokens.", MONEY)] = None,
-    price_out: Annotated[float | None, _number("Dollars a million output tokens.", MONEY)] = None,
-    timeout: Annotated[float, _number("Seconds for one reply.", MONEY, 0.1)] = TIMEOUT_SECONDS,
-    patience: Annotated[float, _number("Seconds to wait out an outage.", MONEY)] = PATIENCE_SECONDS,
+    max_cost: Annotated[float | None, number("Dollars to spend, plus one reply.", MONEY)] = None,
+    price_in: Annotated[float | None, number("Dollars a million prompt tokens.", MONEY)] = None,
+    price_out: Annotated[float | None, number("Dollars a million output tokens.", MONEY)] = None,
+    timeout: Annotated[float, number("Seconds for one reply.", MONEY, 0.1)] = TIMEOUT_SECONDS,
+    patience: Annotated[float, number("Seconds to wait out an outage.", MONEY)] = PATIENCE_SECONDS,
     short_context: Annotated[
         bool,
         typer.Option(
@@ -129,8 +107,8 @@ def bench(
                 timeout_seconds=timeout,
                 price_in=price_in,
                 price_out=price_out,
-                headers=_object(headers, "--headers", str),
-                body=_object(body, "--body", object),
+                headers=json_object(headers, "--headers", str),
+                body=json_object(body, "--body", object),
             )
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None

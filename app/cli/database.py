@@ -33,7 +33,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     from app.store.database import StoreError
 
     try:
-        rows = back_up(_existing(load_settings().database()), file)
+        rows = back_up(existing(load_settings().database()), file)
     except (SettingsError, StoreError) as error:
         fail(error)
     typer.echo(f"saved {rows} rows in {file}")
@@ -59,13 +59,13 @@ def copy(
         url = url or settings.database_url
         if not url or not url.startswith("postgres"):
             fail("give the target's postgresql:// URL, or set Q20_DATABASE_URL")
-        rows = copying.copy(_existing(source or settings.sqlite_file()), Database(url))
+        rows = copying.copy(existing(source or settings.sqlite_file()), Database(url))
     except (SettingsError, StoreError) as error:
         fail(error)
     typer.echo(f"copied {rows} rows; serve with Q20_DATABASE_URL set to that database")
 
 
-def _existing(location: Path | str) -> "Database":
+def existing(location: Path | str) -> "Database":
     from app.store.database import Database
 
     if isinstance(location, Path) and not location.is_file():

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import admin, bench, database, doctor, evaluate, play, serve, subjects, verify
+from app.cli import admin, bench, database, doctor, evaluate, play, recheck, serve, subjects, verify
 
 cli = typer.Typer(
     help="A referee for Twenty Questions, with answers that can be audited.",
@@ -16,6 +16,7 @@ cli.command()(play.play)
 cli.command()(doctor.doctor)
 cli.command("eval")(evaluate.evaluate)
 cli.command()(verify.verify)
+cli.command()(recheck.recheck)
 cli.command("import")(database.import_runs)
 cli.command()(database.backup)
 cli.add_typer(admin.commands, name="admin")

@@ -13,7 +13,7 @@ from app.services.audit import rulings
 from app.services.audit.rulings import Grounds
 from app.services.records import load_subject, move_of, storable
 from app.store import queries
-from app.store.tables import Dispute, Recheck, Session, StoredRuling
+from app.store.tables import Dispute, Recheck, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
 
@@ -50,14 +50,14 @@ class RecheckSummary(BaseModel):
 def due(tx: Transaction, model: str, oracle_id: str | None, sample: int) -> list[Case]:
     """What is left to check, for this model to have checked `sample` rulings."""
     left = max(0, sample - len(done(tx, model, oracle_id)))
-    return [case_of(tx, each) for each in queries.unrechecked(tx, model, oracle_id, left)]
+    return [_case(tx, each) for each in queries.unrechecked(tx, model, oracle_id, left)]
 
 
 def done(tx: Transaction, model: str, oracle_id: str | None) -> list[Recheck]:
     return [each for each in tx.all(Recheck, model=model) if oracle_id in (None, each.oracle_id)]
 
 
-def case_of(tx: Transaction, ruling: StoredRuling) -> Case:
+def _case(tx: Transaction, ruling: StoredRuling) -> Case:
     turn = queries.first_public_turn(tx, ruling.id)
     return Case(
         ruling=ruling,
@@ -80,14 +80,33 @@ def record(tx: Transaction, case: Case, found: Recheck) -> None:
         ruling_id=case.ruling.id,
         session_id=case.session_id,
         turn=case.turn,
-        reason=storable(f"{opening(found.model)}{finding}. {found.rationale}"),
+        reason=storable(f"{_opening(found.model)}{finding}. {found.rationale}"),
         created_at=found.created_at,
     )
     tx.add(dispute)
 
 
-def opening(model: str) -> str:
-    """How the reason of a recheck's dispute begins."""
+def findings(tx: Transaction, model: str, oracle_id: str | None) -> list[str]:
+    """For the operator: the disagreements that are still open, and the rates."""
+    found, lines = done(tx, model, oracle_id), []
+    for dispute in tx.among(Dispute, "ruling_id", [each.ruling_id for each in found]):
+        if dispute.status == "open" and dispute.reason.startswith(_opening(model)):
+            turn = tx.one(Turn, session_id=dispute.session_id, turn=dispute.turn)
+            subject = load_subject(tx, tx.one(Session, id=turn.session_id).subject_key)
+            asked = f"{subject.name}: {rulings.played(move_of(turn))['question']} {turn.reply}"
+            lines += [f"{dispute.id}  {asked}", f"    {dispute.reason}"]
+    if lines:
+        lines.append("To correct one: q20 admin decide ID --answer ANSWER --reason …")
+    if found:
+        summary = _summary(found)
+        for name, share in (("disagreed", summary.disagreed), ("unsupported", summary.unsupported)):
+            if share:
+                interval = f"95% interval {share.ci_low:.1%} to {share.ci_high:.1%}"
+                lines.append(f"{name}: {share.count} of {share.of}, {share.rate:.1%} ({interval})")
+    return lines
+
+
+def _opening(model: str) -> str:
     return f"Recheck: {model} "
 
 
@@ -95,10 +114,10 @@ def summaries(tx: Transaction, oracle_id: str) -> list[RecheckSummary]:
     by_model = defaultdict(list)
     for each in tx.all(Recheck, oracle_id=oracle_id):
         by_model[each.model].append(each)
-    return [summary(found) for found in by_model.values()]
+    return [_summary(found) for found in by_model.values()]
 
 
-def summary(found: Sequence[Recheck]) -> RecheckSummary:
+def _summary(found: Sequence[Recheck]) -> RecheckSummary:
     citing = [not each.supported for each in found if each.supported is not None]
     return RecheckSummary(
         model=found[0].model,
