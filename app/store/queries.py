@@ -294,6 +294,13 @@ def public_decisions(tx: Transaction, ruling_ids: Sequence[str]) -> list[Dispute
     return tx.select(Dispute, query.order_by(disputes.c.decided_at))
 
 
+def corrections_on(tx: Transaction, board_id: str) -> list[Dispute]:
+    """Oldest first."""
+    query = disputes.select().join(sessions).order_by(disputes.c.decided_at)
+    where = sessions.c.board_id == board_id, disputes.c.new_answer.is_not(None)
+    return tx.select(Dispute, query.where(*where))
+
+
 def open_disputes(tx: Transaction, board_id: str) -> list[str]:
     query = sa.select(disputes.c.id).join(sessions).order_by(disputes.c.created_at)
     on_board = query.where(sessions.c.board_id == board_id, disputes.c.status == "open")

@@ -1,4 +1,4 @@
-"""Disputes, the rulings that supersede disputed ones, and withholding. The past is never edited."""
+"""Disputes, their decisions, and withholding. The past is never edited."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -9,7 +9,7 @@ from app.game.contract import Ask
 from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.services import accounts
 from app.services.accounts import Caller
-from app.services.audit import rescoring, rulings
+from app.services.audit import corrections, rescoring, rulings
 from app.services.audit.audits import readable_session
 from app.services.audit.rulings import Grounds, Played
 from app.services.errors import Conflict, Invalid, NotFound
@@ -27,7 +27,6 @@ from app.store.tables import (
     Session,
     Snapshot,
     StoredRuling,
-    StoredSubject,
     Turn,
 )
 from app.store.transaction import Transaction, new_id
@@ -110,7 +109,7 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
                 "dispute_decided", "This dispute is decided. Open another to revisit it."
             )
         if new.answer:
-            _supersede(tx, disputed, new.answer, new.reason, now)
+            _check_answer(tx, disputed, new.answer)
         decided = replace(
             disputed,
             status="upheld" if new.answer or new.drop_subject else "rejected",
@@ -121,6 +120,8 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
         tx.update(disputed, decided)
         if new.rescore:
             rescoring.rescore(tx, decided, new.drop_subject, now)
+        if new.answer:
+            corrections.correct(tx, referee, decided, now)
         return _view(tx, decided, admin=True)
 
 
@@ -167,34 +168,12 @@ def _disputable(tx: Transaction, session_id: str, caller: Caller) -> Session:
     return readable_session(tx, session_id, caller.is_admin)
 
 
-def _supersede(tx: Transaction, disputed: Dispute, answer: str, reason: str, now: datetime) -> None:
-    """Every earlier ruling on the question that gave another answer is marked."""
+def _check_answer(tx: Transaction, disputed: Dispute, answer: str) -> None:
     asked = isinstance(move_of(_turn(tx, disputed)), Ask)
     edition = EDITIONS[tx.one(Session, id=disputed.session_id).edition]
     allowed = edition.answers if asked else GUESS_ANSWERS
     if answer not in allowed:
         raise Invalid(f"answer: choose one of {', '.join(allowed)}")
-
-    old, correction_id = tx.one(StoredRuling, id=disputed.ruling_id), new_id("rul")
-    # Locking the rulings alone would miss the one that a simultaneous correction adds.
-    tx.one(StoredSubject, key=old.subject_key, lock=True)
-    for earlier in tx.all(StoredRuling, key=old.key, lock=True):
-        successor = None if earlier.answer == answer else correction_id
-        tx.update(earlier, replace(earlier, live_key=None, superseded_by=successor))
-    correction = StoredRuling(
-        id=correction_id,
-        key=old.key,
-        live_key=old.key,
-        subject_key=old.subject_key,
-        oracle_id=old.oracle_id,
-        search_text=old.search_text,
-        answer=answer,
-        basis=("none" if answer == "UNKNOWN" else "knowledge") if asked else None,
-        rationale=f"The operator's correction: {reason}",
-        flags=["correction"],
-        created_at=now,
-    )
-    tx.add(correction)
 
 
 def _named(tx: Transaction, dispute_id: str, lock: bool = False) -> Dispute:

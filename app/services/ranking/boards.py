@@ -12,6 +12,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from app.game import scoring
 from app.game.editions import DEFAULT_EDITION, EDITIONS
+from app.services.audit import corrections
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.fields import Line, Reason, Request
 from app.services.limits import MAX_DRAW, MAX_LISTED_SUBJECTS
@@ -145,6 +146,7 @@ def adopt_oracle(referee: Referee, board_id: str, new: NewAdoption) -> BoardView
     with referee.writing() as tx:
         board = board_named(tx, board_id, lock=True)
         oracles.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
+        corrections.carry_over(tx, referee, board.id, referee.clock())
         return _view(tx, board)
 
 

@@ -50,3 +50,28 @@ def test_runs_made_before_the_adoption_join_the_ranking_too(serve, api, agent, c
         adopt(changed, "pots")
     ranks = [(row["agent"], row["rank"]) for row in changed.rows("pots")]
     assert ranks == [("tester", 1), ("third", 2), ("second", 3)]
+
+
+def test_corrections_made_before_and_after_an_adoption_hold_under_the_new_oracle(
+    serve, api, agent, chat
+):
+    entry = {"name": "Kettle", "category": "thing", "description": "A pot."}
+    ok(api.admin.post("/v1/boards", {"id": "pots", "subjects": [entry]}))
+    run = agent.start_run("pots")
+    first = agent.deal(run, 1)
+    first.ask("Is it cold?")
+    first.guess("Boiler")
+
+    def correct(server, turn, answer):
+        disputed = ok(
+            agent.post("/v1/disputes", {"session": first.id, "turn": turn, "reason": "?"})
+        )
+        decision = {"answer": answer, "reason": "So."}
+        ok(server.admin.post(f"/v1/disputes/{disputed['id']}/decision", decision))
+
+    correct(api, 1, "NO")
+    changed = serve(llm={"base_url": chat.url, "model": "another"})
+    adopt(changed, "pots")
+    correct(changed, 2, "YES")
+    second = agent.at(changed).deal(run, 2)
+    assert (second.ask("Is it cold?")["reply"], second.guess("Boiler")["reply"]) == ("NO", "YES")
