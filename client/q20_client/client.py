@@ -173,7 +173,8 @@ class AsyncClient:
                 response = await self._transport.send(request)
             except httpx.HTTPError as error:
                 # Only the kind of error: its text may quote a header.
-                trouble = f"can't reach the referee at {self.url} ({type(error).__name__})"
+                kind = type(error.__cause__ or error).__name__
+                trouble = f"can't reach the referee at {self.url} ({kind})"
                 raise Unavailable(trouble) from error
             if not response.is_success:
                 raise wire.error_for(response, self.url)

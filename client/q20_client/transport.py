@@ -8,9 +8,11 @@ import ssl
 from collections.abc import Callable, Coroutine
 from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
+from urllib.request import getproxies
 
 import httpx
 
+from q20_client.direct import DirectConnection
 from q20_client.errors import Misconfigured
 from q20_client.urls import THIS_MACHINE, host
 
@@ -28,10 +30,10 @@ class Transport:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._idle: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient | DirectConnection] = []
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        http = self._idle.pop() if self._idle else connect(httpx.AsyncClient, self._url)
+        http = self._idle.pop() if self._idle else self._connect()
         try:
             return await http.send(request)
         finally:
@@ -40,6 +42,12 @@ class Transport:
     async def close(self) -> None:
         while self._idle:
             await self._idle.pop().aclose()
+
+    def _connect(self) -> httpx.AsyncClient | DirectConnection:
+        proxied = host(self._url) != THIS_MACHINE and getproxies().keys() & {"http", "all"}
+        if self._url.startswith("http://") and not proxied:
+            return DirectConnection()
+        return connect(httpx.AsyncClient, self._url)
 
 
 class BlockingTransport(Transport):

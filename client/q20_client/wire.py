@@ -21,10 +21,11 @@ def new_request(
     if key and not re.fullmatch(r"[!-~]+", key):
         raise Misconfigured("the key holds a space or an odd character")
     raw = isinstance(body, bytes)
+    given = httpx.QueryParams({name: value for name, value in query.items() if value is not None})
+    # Not as `params`, with which the URL is parsed twice.
     return httpx.Request(
         method,
-        url,
-        params={name: value for name, value in query.items() if value is not None} or None,
+        f"{url}{'&' if '?' in url else '?'}{given}" if given else url,
         headers=HEADERS | {"Authorization": f"Bearer {key}"} if key else HEADERS,
         content=body if raw else None,
         json=None if raw else body,

@@ -1,5 +1,7 @@
+import asyncio
 import json
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -100,6 +102,39 @@ async def test_the_async_form_takes_its_url_and_key_from_the_environment(agent, 
 
     async with AsyncClient() as client:
         assert (await client.me()).id == agent.agent["id"]
+
+
+def test_an_async_client_outlives_its_loop_and_a_cancelled_call(agent, chat):
+    client = AsyncClient(agent.url, agent.key, RetryPolicy(0))
+    session = asyncio.run(client.open_session())
+    release = threading.Event()
+    chat.respond = fake_chat.referee(hold=release)
+
+    async def after_a_timeout():
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(client.act(session, QUESTION), 0.1)
+        release.set()
+        return await client.me(), await client.subjects("world")
+
+    me, subjects = asyncio.run(after_a_timeout())
+
+    assert me.name == "tester" and len(subjects) > 1000
+    asyncio.run(client.close())
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("proxied", [True, False])
+async def test_a_proxy_is_used_for_any_referee_but_this_machines(api, relay, monkeypatch, proxied):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", relay.url)
+    if proxied:  # as if our own server were far away
+        monkeypatch.setattr("q20_client.transport.host", lambda url: "far away")
+
+    async with AsyncClient(api.url) as client:
+        assert (await client.edition("1.0")).limit == 50
+
+    assert bool(relay.seen) == proxied
 
 
 @pytest.mark.anyio
