@@ -138,7 +138,7 @@ def test_the_guides_commands_work_as_written(api, model, tmp_path):
 
     output = run("bash", "-c", strict + script, Q20_URL=api.url, BASE_URL=model.url, MODEL="tiny")
 
-    for shown in ('"outcome": "success"', "invalid_json", "You won!"):
+    for shown in ('"outcome": "success"', "invalid_json", "200 format errors", "You won!"):
         assert shown in output
     rows = [*api.rows("1.0"), *api.rows("world")]
     won = {row["agent"].split("-")[0]: row["success_rate"] for row in rows}

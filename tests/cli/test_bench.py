@@ -44,6 +44,16 @@ def test_a_run_ends_with_its_score_interval_rank_and_url(api, bench):
     assert [(row["agent"], row["model"]) for row in api.rows("small")] == [("tiny", "tiny")]
 
 
+def test_a_run_ends_with_where_its_turns_went(api, bench, model):
+    model.respond = guesser("Hm.", MOVES[0], *MOVES)
+
+    shown = bench().stdout
+
+    assert "Turns     45: 10 repeated, 10 format errors, 5 wrong guesses, 0 UNKNOWN" in shown
+    assert "Category  person: 3.50, 100% of 10 won" in shown
+    assert f"Worst     Grace Hopper, success, score 4: {api.url}/sessions/ses_" in shown
+
+
 def test_a_sealed_run_ends_with_no_report(api, agent, bench):
     commands.add_board(api, "sealed", sealed=True)
     ok(api.admin.post("/v1/boards/sealed/invites", {"agent_id": agent.agent["id"]}))
@@ -60,6 +70,7 @@ def test_the_world_board_is_practised_on_the_pool_and_played_whole(api, agent, b
     summary = bench.report("--board", "world", "--practice", "1", Q20_AGENT_KEY=agent.key)
 
     assert [(row["agent"], row["rounds"]) for row in api.rows("world")] == [("tester", 40)]
+    assert summary["report"]["turns"]["format_error"] == 5 * 40
     practice = f"/v1/sessions/{summary['practice'][0]['id']}"
     assert ok(agent.get(practice))["spelling"] is False
     assert pool_named("world").named(ok(api.get(f"{practice}/audit"))["subject"]["name"])

@@ -69,6 +69,9 @@ def test_a_run_is_resumed_finished_ranked_and_explained(api, client):
     add_board(api)
     run = client.start_run("small")
     assert client.start_run("small").id == run.id
+    with pytest.raises(Refused) as hidden:
+        client.report(run.id)
+    assert hidden.value.code == "not_revealed"
 
     with ThreadPoolExecutor(4) as threads:
         sessions = threads.map(lambda index: client.deal(run.id, index), range(1, run.rounds + 1))
@@ -76,6 +79,8 @@ def test_a_run_is_resumed_finished_ranked_and_explained(api, client):
 
     (row,) = client.leaderboard("small")
     assert (row.id, row.score) == (run.row, client.run(run.id).score) == (run.row, 1.5)
+    report = client.report(run.id)
+    assert (report.turns["format_error"], report.turns["wrong_guess"]) == (10, 5)
 
 
 def test_a_hidden_turn_is_appealed_and_the_audit_opens_at_the_end(client):
