@@ -18,6 +18,7 @@ from app.services import records
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity, RateLimiter
 from app.services.play.adjudication import Adjudicator
 from app.services.play.budget import Budget
+from app.services.play.queue import FairQueue
 from app.services.ranking import boards, oracles, results
 from app.services.referee import Referee
 from app.settings import Settings, SettingsError
@@ -51,12 +52,14 @@ def create_app(
     for cure in oracles.cures(waiting):
         log.warning("%s", cure)
 
-    budget = Budget(db, clock, settings.budget_usd if endpoints else None)
+    share = settings.agent_budget_share if settings.rate_limits else 1
+    budget = Budget(db, clock, settings.budget_usd if endpoints else None, share)
+    queue = FairQueue(_capacity(settings))
     max_age = settings.retrieval().snapshot_max_age
     referee = Referee(
         db=db,
         clock=clock,
-        adjudicator=Adjudicator(db, clock, oracle, oracle_id, budget, _capacity(settings), max_age),
+        adjudicator=Adjudicator(db, clock, oracle, oracle_id, budget, queue, max_age),
         limiter=RateLimiter(db, clock, settings.rate_limits),
         practice={name_key(subject.name): subject for subject in subjects},
         admin_key=settings.ensure_admin_key(),
@@ -132,4 +135,5 @@ def _backend(settings: Settings) -> Backend:
 def _capacity(settings: Settings) -> Capacity:
     usual = CHAT_CAPACITY if settings.endpoints() else EMBEDDED_CAPACITY
     queue = usual.queue if settings.model_queue is None else settings.model_queue
-    return Capacity(settings.model_concurrency or usual.at_once, queue)
+    at_once = settings.model_concurrency or usual.at_once
+    return Capacity(at_once, queue, at_once if settings.endpoints() else usual.each)

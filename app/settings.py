@@ -121,6 +121,7 @@ class Settings(BaseSettings):
     tavily_api_key: Key | None = Field(default=None, repr=False)
 
     budget_usd: Amount | None = None
+    agent_budget_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     rate_limits: bool = True
     registration: Literal["open", "closed"] = "open"
     trusted_proxies: Annotated[tuple[Network, ...], NoDecode, CommaList] = ()

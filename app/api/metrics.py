@@ -35,9 +35,10 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         rulings = CounterMetricFamily("q20_rulings", "Fresh rulings sought.", labels=["result"])
-        for result in ("made", "fallback", "failed", "busy"):
+        for result in ("made", "fallback", "failed"):
             rulings.add_metric([result], self._adjudicator.results[result])
+        rulings.add_metric(["busy"], self._adjudicator.queue.refused)
         yield rulings
-        in_flight = len(self._adjudicator.in_flight)
+        in_flight = len(self._adjudicator.queue)
         yield GaugeMetricFamily("q20_rulings_in_flight", "With the model, or queued.", in_flight)
         yield GaugeMetricFamily("q20_spent_today_usd", "By all replicas.", self._spent_today)

@@ -194,7 +194,7 @@ async def _budget(endpoint: Endpoint) -> Finding:
     return Finding(
         "warn",
         "budget",
-        f"Q20_BUDGET_USD can't hold, because {endpoint.label} reported no cost: "
+        f"{endpoint.label} reported no cost, so Q20_BUDGET_USD counts it at dear prices: "
         "set both Q20_LLM_PRICE_IN and Q20_LLM_PRICE_OUT (or a role's own)",
     )
 

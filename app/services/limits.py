@@ -1,4 +1,4 @@
-"""The referee's limits, and the counting of rates. `docs/limits.md` lists them for users."""
+"""The referee's limits, and the counting of rates. `docs/hosting.md` lists them for users."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -32,10 +32,12 @@ class Capacity:
 
     at_once: int
     queue: int
+    each: int  # of those at once, for one agent's practice, or for its runs
 
 
-CHAT_CAPACITY = Capacity(at_once=256, queue=1000)
-EMBEDDED_CAPACITY = Capacity(at_once=8, queue=72)
+CHAT_CAPACITY = Capacity(at_once=256, queue=1000, each=256)
+# The model takes these one by one, so each that one agent has there keeps all others waiting.
+EMBEDDED_CAPACITY = Capacity(at_once=8, queue=72, each=2)
 
 
 @dataclass(frozen=True)

@@ -313,12 +313,29 @@ def dearest_ruling(tx: Transaction) -> float | None:
     return max(tx.execute(known.order_by(days.c.day.desc()).limit(2)).scalars(), default=None)
 
 
-def held(tx: Transaction, day: date, now: datetime) -> tuple[float | None, int]:
-    """The dollars in live holds (None if there is none), and how many holds have lapsed."""
-    live = holds.c.lapses_at > now
-    totals = (sa.func.sum(sa.case((live, holds.c.usd))), sa.func.count(sa.case((~live, 1))))
-    usd, lapsed = tx.execute(sa.select(*totals).where(holds.c.day == day)).one()
-    return usd, lapsed
+def committed_usd(
+    tx: Transaction, agent_id: str | None, now: datetime
+) -> tuple[float, float | None]:
+    """The dollars spent today, by one agent or by all; and those in live holds, if there is one.
+
+    A lapsed hold's process died, perhaps after its call was billed: it counts as one dear ruling.
+    """
+    booked = sa.select(sa.func.sum(spending.c.cost_usd)).where(
+        *matching(tables.Spending, day=now.date(), agent_id=agent_id)
+    )
+    live, dearest = holds.c.lapses_at > now, dearest_ruling(tx) or 0
+    lost = sa.case((holds.c.usd < dearest, holds.c.usd), else_=dearest)
+    query = sa.select(
+        booked.scalar_subquery(),
+        sa.func.sum(sa.case((~live & (holds.c.day == now.date()), lost))),
+        sa.func.sum(sa.case((live, holds.c.usd))),
+    ).where(*matching(tables.Hold, agent_id=agent_id))
+    spent, lapsed, held = tx.execute(query).one()
+    return (spent or 0) + (lapsed or 0), held
+
+
+def renew_hold(tx: Transaction, hold_id: str, until: datetime) -> None:
+    tx.execute(holds.update().where(holds.c.id == hold_id).values(lapses_at=until))
 
 
 def spending_since(tx: Transaction, day: date) -> list[tuple[tables.Spending, str]]:
@@ -329,4 +346,4 @@ def spending_since(tx: Transaction, day: date) -> list[tuple[tables.Spending, st
 
 def purge(tx: Transaction, now: datetime) -> None:
     tx.execute(counters.delete().where(counters.c.ends_at <= now))
-    tx.execute(holds.delete().where(holds.c.day < now.date()))
+    tx.execute(holds.delete().where(holds.c.day < now.date(), holds.c.lapses_at <= now))

@@ -294,6 +294,7 @@ class Hold(Row, table="holds"):
     """Money set aside for a ruling in flight."""
 
     id: str = column(key=True)
+    agent_id: str | None = None
     day: date
     usd: float
     lapses_at: datetime

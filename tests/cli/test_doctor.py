@@ -108,8 +108,8 @@ def test_a_bad_setting_is_named(doctor):
         ({"Q20_BUDGET_USD": None}, "set Q20_BUDGET_USD"),
         ({"Q20_BUDGET": "5", "Q20_AGENT_KEY": "key"}, "did you mean Q20_BUDGET_USD"),
         ({"Q20_API_KEY": "key", "Q20_GUESSER_API_KEY": "key"}, "did you mean Q20_LLM_API_KEY"),
-        ({"Q20_LLM_PRICE_IN": None, "Q20_LLM_PRICE_OUT": None}, "can't hold"),
-        ({"Q20_LLM_PRICE_OUT": None}, "can't hold"),
+        ({"Q20_LLM_PRICE_IN": None, "Q20_LLM_PRICE_OUT": None}, "at dear prices"),
+        ({"Q20_LLM_PRICE_OUT": None}, "at dear prices"),
     ],
 )
 def test_a_risk_is_a_warning_and_no_failure(doctor, env, advice):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,9 +16,9 @@ from app.oracle.rulings import Opinion, Oracle, OracleUnavailable, Ruling
 from app.oracle.spelling import is_spelling_question
 from app.services import records
 from app.services.errors import Unavailable
-from app.services.limits import Capacity
-from app.services.play.budget import Budget
-from app.store.database import Database
+from app.services.play.budget import Bill, Budget, Exhausted
+from app.services.play.queue import FairQueue, Lane
+from app.store.database import Database, StoreError
 from app.store.tables import Session, StoredRuling
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -68,18 +69,17 @@ class Adjudicator:
         oracle: Oracle,
         oracle_id: str,
         budget: Budget,
-        capacity: Capacity,
+        queue: FairQueue,
         snapshot_max_age: timedelta,
     ) -> None:
         self.oracle_id = oracle_id
         self.budget = budget
-        self.in_flight: dict[str, asyncio.Task[StoredRuling]] = {}
+        self.queue = queue
         self.results: Counter[str] = Counter()  # for the metrics
         self._db = db
         self._clock = clock
         self._oracle = oracle
-        self._slots = asyncio.Semaphore(capacity.at_once)
-        self._room = capacity.at_once + capacity.queue
+        self._under_way: dict[str, asyncio.Task[StoredRuling]] = {}
         self._snapshot_max_age = snapshot_max_age
 
     def pending_turn(self, session: Session, turn: int, action: Action) -> PendingTurn:
@@ -90,40 +90,42 @@ class Adjudicator:
         return PendingTurn(session, turn, action, sha256(canonical([*scope, normalise(action)])))
 
     async def rule(self, pending: PendingTurn) -> StoredRuling:
-        """Equal moves in flight share one task."""
-        task = self.in_flight.get(pending.key)
-        if task is None:
-            if len(self.in_flight) >= self._room:
-                self.results["busy"] += 1
-                raise Unavailable(
-                    "model_busy",
-                    "The model's queue is full. The turn is kept and uncounted: send it again.",
-                    5,
-                )
-            task = self.in_flight[pending.key] = asyncio.create_task(self._rule(pending))
-            task.add_done_callback(lambda _: self.in_flight.pop(pending.key))
-        return await asyncio.shield(task)
+        """Equal moves share a task once it is under way, so none waits in another's lane."""
+        lane = Lane(pending.session.agent_id, ranked=pending.session.run_id is not None)
+        while True:
+            if task := self._under_way.get(pending.key):
+                with suppress(Exhausted):  # perhaps only the other agent's share
+                    return await asyncio.shield(task)
+            async with self.queue.slot(lane):
+                if pending.key not in self._under_way:
+                    task = asyncio.create_task(self._rule(pending, lane))
+                    task.add_done_callback(lambda _: self._under_way.pop(pending.key))
+                    self._under_way[pending.key] = task
+                    return await asyncio.shield(task)
 
-    async def _rule(self, pending: PendingTurn) -> StoredRuling:
-        async with self._slots:
-            stored, subject = await self._db.read(self._prepare, pending)
-            if stored:
-                return stored
-            action = pending.action
-            spelling = isinstance(action, Ask) and is_spelling_question(action.question)
-            if spelling and not pending.session.spelling:
-                return await self._db.write(self._store, pending, SPELLING_REFUSED, spelling, None)
+    async def _rule(self, pending: PendingTurn, lane: Lane) -> StoredRuling:
+        stored, subject = await self._db.read(self._prepare, pending)
+        if stored:
+            return stored
+        action = pending.action
+        spelling = isinstance(action, Ask) and is_spelling_question(action.question)
+        if spelling and not pending.session.spelling:
+            return await self._db.write(self._keep, pending, SPELLING_REFUSED, spelling)
 
-            hold = await self.budget.hold(practice=pending.session.run_id is None)
+        async with self.budget.metering(lane) as bill:
             try:
                 ruling = await self._consult(subject, pending)
             except Exception as error:
-                spent = error.spent if isinstance(error, OracleUnavailable) else ()
-                await self._db.write(self.budget.settle, hold, pending.session.agent_id, spent)
+                if isinstance(error, OracleUnavailable):
+                    bill.opinions = error.spent
+                await self._db.write(self.budget.settle, bill)
+                if isinstance(error, Exhausted | StoreError):
+                    raise
                 self.results["failed"] += 1
                 raise _outage(error) from error
             self.results["fallback" if ruling.fallback else "made"] += 1
-            return await self._db.write(self._store, pending, ruling, spelling, hold)
+            bill.opinions = ruling.opinions
+            return await self._db.write(self._store, pending, ruling, spelling, bill)
 
     def _prepare(
         self, tx: Transaction, pending: PendingTurn
@@ -140,16 +142,11 @@ class Adjudicator:
         return await self._oracle.judge(subject, action.name, action.description)
 
     def _store(
-        self,
-        tx: Transaction,
-        pending: PendingTurn,
-        ruling: Ruling,
-        spelling: bool,
-        hold: str | None,
+        self, tx: Transaction, pending: PendingTurn, ruling: Ruling, spelling: bool, bill: Bill
     ) -> StoredRuling:
         stored = self._keep(tx, pending, ruling, spelling)
         # Last, because it locks the day's row, which every ruling needs.
-        self.budget.settle(tx, hold, pending.session.agent_id, ruling.opinions)
+        self.budget.settle(tx, bill)
         return stored
 
     def _keep(
