@@ -11,6 +11,8 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
       Q20_ADMIN_KEY: ${Q20_ADMIN_KEY:?set it in .env}
       Q20_TRUSTED_PROXIES: ${Q20_TRUSTED_PROXIES:-172.28.20.1}
+    extra_hosts:
+      - host.docker.internal:host-gateway  # for a model on this machine
     ports:
       - 127.0.0.1:8000:8000
     volumes:

@@ -57,6 +57,8 @@ POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_a
 POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_leaderboard","arguments":{"board":"{board_id}"}}}
 POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"start_round","arguments":{"subject":"{name}"}}}
 POST /v1/contract/check {}
+POST /v1/key-proof {"nonce":"1","proof":"2"}
+POST /v1/prune {"days":0}
 POST /v1/agents {"name":"winner"}
 PATCH /v1/agents/me {}
 PATCH /v1/agents/{agent_id} {}

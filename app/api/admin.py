@@ -6,7 +6,7 @@ from fastapi import Query, Request
 from fastapi.responses import PlainTextResponse
 
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
-from app.services import accounts
+from app.services import accounts, upkeep
 from app.services.accounts import AgentChange, AgentView, AgentWithKey
 from app.services.audit import disputes
 from app.services.audit.disputes import DisputeView, NewDecision, Withholding
@@ -17,6 +17,7 @@ from app.services.ranking import boards, contests, runs
 from app.services.ranking.boards import BoardView, NewAdoption, NewBoard, Schedule
 from app.services.ranking.contests import Contest, Invitation
 from app.services.ranking.runs import Extension, GrantedRun, RunView, Voiding
+from app.services.upkeep import Pruned, Pruning
 
 router = new_router("Operator", ADMIN_ONLY)
 
@@ -109,6 +110,11 @@ def withhold_round(referee: TheReferee, session_id: str, new: Withholding) -> Wi
 @router.post("/v1/snapshots/{sha256}/withhold", summary="Withhold a snapshot's text")
 def withhold_snapshot(referee: TheReferee, sha256: str, new: Withholding) -> Withholding:
     return disputes.withhold_snapshot(referee, sha256, new)
+
+
+@router.post("/v1/prune", summary="Delete old practice rounds, and what only they needed")
+def prune(referee: TheReferee, options: Pruning | None = None) -> Pruned:
+    return upkeep.prune(referee, options or Pruning())
 
 
 @router.get("/v1/spending", summary="What the referee's models cost, by day, role and agent")

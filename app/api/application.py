@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from pydantic import BaseModel
 from starlette.types import Lifespan
@@ -12,8 +12,10 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from app.api import admin, audits, play, ranking
 from app.api.edge import Edge
 from app.api.metrics import Metrics
-from app.api.parameters import TheReferee, new_router
+from app.api.parameters import Reader, TheReferee, new_router
 from app.api.problems import handle_errors
+from app.services import accounts, upkeep
+from app.services.accounts import KeyProof
 from app.services.referee import Referee
 
 DESCRIPTION = """
@@ -36,9 +38,14 @@ class Health(BaseModel):
 
 
 @health.get("/healthz", summary="200 once a round can be played")
-def read_health(referee: TheReferee) -> Health:
-    referee.end_overdue()  # which shows that the database answers
+async def read_health(referee: TheReferee) -> Health:
+    await upkeep.check_health(referee)
     return Health(oracle=referee.oracle_id, registration_open=referee.registration_open)
+
+
+@health.post("/v1/key-proof", summary="For q20 admin: show that the admin key is this referee's")
+def prove_key(referee: TheReferee, _: Reader, request: Request, asked: KeyProof) -> KeyProof:
+    return accounts.prove_key(referee, asked, *request.scope["server"])
 
 
 def create_api(

@@ -277,6 +277,15 @@ def metrics(context: typer.Context) -> None:
     typer.echo(_api(context).send("GET", "/metrics").text, nl=False)
 
 
+@commands.command(rich_help_panel="Monitoring")
+def prune(
+    context: typer.Context,
+    days: Annotated[float, typer.Option(help="Keep what is newer than this.")] = 30,
+) -> None:
+    """Delete old practice rounds and unused snapshots. What runs and disputes need is kept."""
+    _post(context, "/v1/prune", days=days)
+
+
 def _api(context: typer.Context) -> "AdminApi":
     api: AdminApi = context.obj
     return api

@@ -2,7 +2,9 @@
 
 import json
 import re
+import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -11,10 +13,10 @@ import httpx
 import typer
 
 from app.cli.output import fail
+from app.key_proof import key_proof
 from app.settings import SettingsError, load_settings
-from q20_client.urls import THIS_MACHINE, host, web_url
+from q20_client import Client, Misconfigured, Q20Error, Refused
 
-TIMEOUT = httpx.Timeout(120, connect=10)  # closing a board ends all its runs first
 AGENT_ID = re.compile(r"agt_[0-9a-f]{24}")
 
 
@@ -28,24 +30,18 @@ class AdminApi:
         try:
             return response.json()
         except ValueError:
-            fail(self._not_a_referee(response))
+            fail(f"{self._url} sent no JSON: check --url or Q20_URL")
 
     def send(
         self, method: str, route: str, *ids: str, body: Any = None, **query: Any
     ) -> httpx.Response:
-        given = {name: value for name, value in query.items() if value is not None}
         try:
             path = route.format(*(quote(each, safe="") for each in ids))
-            response = self._http.request(method, path, json=body, params=given)
+            return self._client.request(method, path, body, resend=False, **query)
         except (httpx.InvalidURL, ValueError) as error:
             fail(f"can't send that: {error}")
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            fail(f"can't reach {self._url} ({error}): start q20 serve, or give --url or Q20_URL")
-        except httpx.HTTPError as error:
-            fail(f"no reply from {self._url} ({error!r}): the command may have taken effect")
-        if not response.is_success:
-            fail(self._refusal(response))
-        return response
+        except Q20Error as error:
+            fail(self._explain(error))
 
     def items(self, route: str, *ids: str, **query: Any) -> Iterator[dict[str, Any]]:
         """Every item of a list, page after page."""
@@ -68,11 +64,11 @@ class AdminApi:
         return str(found[0]["id"])
 
     def close(self) -> None:
-        if "_http" in vars(self):
-            self._http.close()
+        if "_client" in vars(self):
+            self._client.close()
 
     @cached_property
-    def _http(self) -> httpx.Client:
+    def _client(self) -> Client:
         try:
             settings = load_settings()
             key = settings.known_admin_key()
@@ -80,32 +76,34 @@ class AdminApi:
             fail(error)
         if key is None:
             fail(f"no admin key in {settings.data_dir}: set Q20_ADMIN_KEY, or Q20_DATA_DIR")
-        if (url := web_url(self._url)) is None:
-            fail(f"{self._url!r} is not a URL that starts with http:// or https://")
-        return httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=TIMEOUT,
-            trust_env=host(str(url)) != THIS_MACHINE,  # or HTTP_PROXY would be handed the key
-        )
+        if not settings.admin_key and not _has_key(self._url, key):
+            fail(
+                f"the admin key in {settings.data_dir} was not sent, since {self._url} did not "
+                "show that it is that folder's referee: give its own address, or set Q20_ADMIN_KEY"
+            )
+        return Client(self._url, key)
 
-    def _refusal(self, response: httpx.Response) -> str:
-        try:
-            problem = response.json()
-            code, detail = problem["code"], problem["detail"]
-        except (KeyError, TypeError, ValueError):
-            return self._not_a_referee(response)
-        if code in ("unauthorized", "admin_only"):
-            return f"{self._url} has another admin key: set Q20_ADMIN_KEY to it ({code})"
-        return f"{detail} ({code})"
+    def _explain(self, error: Q20Error) -> str:
+        if error.code in ("unauthorized", "admin_only"):
+            return f"{self._url} has another admin key: set Q20_ADMIN_KEY to it ({error.code})"
+        if error.code:
+            return f"{error.detail} ({error.code})"
+        if isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout):
+            return f"{error}: start q20 serve, or give --url or Q20_URL"
+        if isinstance(error, Misconfigured):
+            return f"{error}; check --url or Q20_URL"
+        return f"{error}: the command may have taken effect"
 
-    def _not_a_referee(self, response: httpx.Response) -> str:
-        if response.has_redirect_location:  # never followed: the key goes only where it was sent
-            return f"{self._url} redirects to {response.headers['location']}: change --url"
-        return (
-            f"{self._url} answered {response.status_code}, but not as a referee does: "
-            "check --url or Q20_URL, and the proxy"
-        )
+
+def _has_key(url: str, key: str) -> bool:
+    with Client(url, key="") as stranger:
+        at, nonce = httpx.URL(stranger.url), secrets.token_hex(16)
+        place = nonce, at.host, at.port or {"http": 80, "https": 443}[at.scheme]
+        challenge = {"nonce": nonce, "proof": key_proof(key, "asker", *place)}
+        with suppress(Refused, Misconfigured, ValueError):
+            reply = stranger.request("POST", "/v1/key-proof", challenge, resend=False).json()
+            return bool(reply == {"nonce": nonce, "proof": key_proof(key, "referee", *place)})
+    return False
 
 
 def show(value: object) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.game.wire import sha256
+from app.key_proof import key_proof
 from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
 from app.services.fields import Line, Name, Request, Url
 from app.services.limits import KEY_MEMORY, Activity
@@ -50,6 +51,11 @@ class AgentWithKey(AgentView):
     api_key: str = Field(description="Shown only now: the referee keeps just its hash.")
 
 
+class KeyProof(Request):
+    nonce: Line
+    proof: Line
+
+
 @dataclass(frozen=True)
 class Caller:
     known_agent: Agent | None = None
@@ -81,6 +87,15 @@ def is_admin_key(referee: Referee, key: str | None) -> bool:
     return key is not None and hmac.compare_digest(sha256(key), sha256(referee.admin_key))
 
 
+def prove_key(referee: Referee, asked: KeyProof, address: str, port: int | None) -> KeyProof:
+    """Only for one who has the key too: anyone else could test guesses against the proof."""
+    place = asked.nonce, address, port
+    expected = key_proof(referee.admin_key, "asker", *place)
+    if not hmac.compare_digest(asked.proof.encode(), expected.encode()):
+        raise Unauthorized("unauthorized", "That proof is for another key, or another address.")
+    return KeyProof(nonce=asked.nonce, proof=key_proof(referee.admin_key, "referee", *place))
+
+
 async def admit(referee: Referee, key: str | None, address: str, activity: Activity) -> Caller:
     """Finds who is calling, and counts the attempt, whether or not it goes on to succeed."""
     if is_admin_key(referee, key):
@@ -99,9 +114,7 @@ async def _holder(referee: Referee, key_hash: str, lately: bool) -> Agent | None
     now = referee.clock()
     if lately and (known := referee.key_holders.get(key_hash)) and now < known[1]:
         return known[0]
-    # Through the writer, though it changes nothing: under load it then rides along in a batch,
-    # which costs far less than waking a reading thread.
-    agent = await referee.db.write(lambda tx: tx.find(Agent, key_hash=key_hash))
+    agent = await referee.db.read(lambda tx: tx.find(Agent, key_hash=key_hash))
     if agent:
         referee.key_holders[key_hash] = agent, now + KEY_MEMORY
     return agent

@@ -10,7 +10,7 @@ from threading import Semaphore
 from typing import Any, TypeVar, TypeVarTuple
 
 import sqlalchemy as sa
-import stamina
+import tenacity
 from pydantic_core import from_json
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
@@ -34,6 +34,7 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         """`location` is an SQLite file or a PostgreSQL URL."""
         self.file = location if isinstance(location, Path) else None
+        self.write_failure: str | None = None  # the latest, until a health check clears it
         writers = 1 if self.file else POSTGRES_WRITERS
         self.engine = _engine(location, pool_size=READERS + writers)
         # Threads queue here, in order, and not on the pool or on SQLite's lock, which is polled.
@@ -52,6 +53,8 @@ class Database:
                 connection.commit()
         except DBAPIError as error:
             if error.connection_invalidated or isinstance(error, OperationalError | InterfaceError):
+                if write:
+                    self.write_failure = self.explain(error)
                 raise StoreError(self.explain(error)) from error
             raise
 
@@ -113,14 +116,16 @@ def _engine(location: Path | str, pool_size: int) -> sa.Engine:
         raise StoreError("write the URL as postgresql://user:password@host:5432/name") from error
     defaults = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": LOCK_WAIT_SECONDS * 1000}
     unset = {name: value for name, value in defaults.items() if name not in url.query}
-    return sa.create_engine(url, connect_args=unset | {"client_encoding": "utf8"}, **options)
+    # Behind PgBouncer, a prepared statement may not be on the next transaction's connection.
+    fixed = {"client_encoding": "utf8", "prepare_threshold": None}
+    return sa.create_engine(url, connect_args=unset | fixed, **options)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # Switching a new file to WAL doesn't wait for another process that is doing the same.
-    for attempt in stamina.retry_context(on=sqlite3.OperationalError, attempts=5):
-        with attempt:
-            connection.execute("PRAGMA journal_mode=WAL")
+    wait, stop = tenacity.wait_random(0.1, 0.5), tenacity.stop_after_attempt(5)
+    retrying = tenacity.Retrying(wait=wait, stop=stop, reraise=True)
+    retrying(connection.execute, "PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA temp_store=MEMORY")  # for savepoints' journals

@@ -320,9 +320,10 @@ def committed_usd(
 
     A lapsed hold's process died, perhaps after its call was billed: it counts as one dear ruling.
     """
-    booked = sa.select(sa.func.sum(spending.c.cost_usd)).where(
-        *matching(tables.Spending, day=now.date(), agent_id=agent_id)
-    )
+    booked = sa.select(days.c.spent_usd).where(days.c.day == now.date())
+    if agent_id:
+        own = matching(tables.Spending, day=now.date(), agent_id=agent_id)
+        booked = sa.select(sa.func.sum(spending.c.cost_usd)).where(*own)
     live, dearest = holds.c.lapses_at > now, dearest_ruling(tx) or 0
     lost = sa.case((holds.c.usd < dearest, holds.c.usd), else_=dearest)
     query = sa.select(

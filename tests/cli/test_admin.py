@@ -210,13 +210,28 @@ def test_the_generated_key_is_found_in_the_data_folder(admin, serve):
     assert admin("agents", **here, Q20_DATA_DIR=str(api.settings.data_dir)) == []
 
 
+def test_a_key_on_disk_goes_to_no_other_server_even_one_that_relays(admin, serve, chat):
+    own, other = serve(admin_key=None), serve()
+    here = {"Q20_ADMIN_KEY": None, "Q20_DATA_DIR": str(own.settings.data_dir)}
+    for url in (other.url, chat.url):
+        assert "was not sent" in admin.fails("agents", Q20_URL=url, **here)
+    (heard,) = chat.requests
+    assert own.settings.known_admin_key() not in repr(heard)
+    assert refusal(own.post("/v1/key-proof", heard.body)) == (401, "unauthorized")
+
+
+def test_prune_says_what_it_deleted(admin, finished):
+    assert admin("prune")["sessions"] == 0
+    assert admin("prune", "--days", 0)["sessions"] == 1
+
+
 def test_each_failure_is_one_line_that_names_the_cure(admin, agent, chat):
     assert "set Q20_ADMIN_KEY" in admin.fails("agents", Q20_ADMIN_KEY="wrong")
     assert "set Q20_ADMIN_KEY" in admin.fails("agents", Q20_ADMIN_KEY=agent.key)
     assert "Q20_BUDGET_USD" in admin.fails("agents", Q20_BUDGET_USD="lots")
     assert "start q20 serve" in admin.fails("agents", Q20_URL=f"http://127.0.0.1:{free_port()}")
     assert "http://" in admin.fails("agents", Q20_URL="127.0.0.1:8000")
-    assert "can't send" in admin.fails("agents", Q20_URL="http://127.0.0.1:port")
-    assert "not as a referee" in admin.fails("agents", Q20_URL=chat.url)
+    assert "not usable" in admin.fails("agents", Q20_URL="http://127.0.0.1:port")
+    assert "like a q20 referee" in admin.fails("agents", Q20_URL=chat.url)
     assert "can't send" in admin.fails("register", "\udcff")
     assert "(run_not_found)" in admin.fails("extend", "run?days=1#")

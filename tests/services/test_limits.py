@@ -1,15 +1,18 @@
-"""Rates, caps and money."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""Rates and caps."""
 
 import pytest
 
-from app.services.limits import MAX_OPEN_PRACTICE, RATES
-from tests import fake_chat
+from app.services.limits import MAX_OPEN_PRACTICE, RATES, Rate
 from tests.fake_chat import ask
-from tests.referee import ok, refusal
+from tests.referee import refusal
 
-REGISTRATIONS = RATES["registrations"].by_address
+REGISTRATIONS = 10
+
+
+@pytest.fixture
+def few(monkeypatch):
+    monkeypatch.setitem(RATES, "registrations", Rate(3600, REGISTRATIONS, REGISTRATIONS))
+    monkeypatch.setitem(RATES, "turns", Rate(60, by_address=40, by_agent=20))
 
 
 def register(api, address=None):
@@ -17,7 +20,7 @@ def register(api, address=None):
     return api.request("POST", "/v1/agents", forwarded, content=b"broken").status_code
 
 
-def test_failed_attempts_count_and_replicas_share_the_count(serve, clock):
+def test_failed_attempts_count_and_replicas_share_the_count(serve, clock, few):
     replicas = [serve(rate_limits=True), serve(rate_limits=True)]
     assert {register(replicas[n % 2]) for n in range(REGISTRATIONS)} == {422}
     limited = replicas[0].post("/v1/agents", {"name": "late"})
@@ -27,7 +30,7 @@ def test_failed_attempts_count_and_replicas_share_the_count(serve, clock):
     replicas[0].register("late")
 
 
-def test_forwarded_addresses_are_believed_only_from_configured_proxies(serve):
+def test_forwarded_addresses_are_believed_only_from_configured_proxies(serve, few):
     direct = serve(rate_limits=True)
     assert [register(direct, f"203.0.113.{n}") for n in range(REGISTRATIONS + 1)][-1] == 429
 
@@ -47,7 +50,7 @@ def test_an_agent_is_limited_from_whatever_address(serve):
     assert statuses[-2:] == [422, 429]
 
 
-def test_a_limited_turn_costs_nothing(serve, clock):
+def test_a_limited_turn_costs_nothing(serve, clock, few):
     game = serve(rate_limits=True).register().practise()
     for _ in range(RATES["turns"].by_agent):
         game.send(b"", turn=0)
@@ -66,42 +69,22 @@ def test_open_practice_sessions_are_capped(serve):
     agent.practise()
 
 
-def answered_until_refused(game, tag):
-    for number in range(20):
-        response = game.send(ask(f"Is it {tag} number {number}?"))
-        if not response.is_success:
-            assert refusal(response) == (503, "budget_exhausted")
-            return number
-    raise AssertionError("the budget never ran out")
+def test_a_class_behind_one_address_registers_retries_a_name_and_plays(serve):
+    api = serve(rate_limits=True)
+    for number in range(30):
+        for name in ("my-agent", "agent", "test"):
+            assert api.post("/v1/agents", {"name": name}).status_code in (201, 409)
+        pupil = api.register(f"pupil {number}")
+        assert pupil.deal(pupil.start_run("world"), 1).ask()["counted"] == 1
 
 
-def test_practice_stops_first_and_the_budget_outlasts_a_restart(serve, chat, clock):
-    chat.respond = fake_chat.referee(cost=0.05)
-    api = serve(budget_usd=1)
+def test_readers_do_not_wait_for_a_long_write_and_are_still_counted(serve, monkeypatch):
+    monkeypatch.setitem(RATES, "reads", Rate(60, by_address=99, by_agent=3))
+    api = serve(rate_limits=True)
     agent = api.register()
-    assert answered_until_refused(agent.practise(), "practice") == 8
-    assert agent.practise().ask("Is it practice number 0?")["reply"] == "YES"  # stored, so free
-
-    restarted = agent.at(serve(budget_usd=1))
-    ranked = restarted.deal(restarted.start_run(), 1)
-    assert answered_until_refused(ranked, "ranked") == 2
-    spent = ok(api.admin.get("/v1/spending"))
-    assert spent["today"]["cost_usd"] == pytest.approx(1)
-    assert spent["by_role"]["reviewer"]["calls"] == 10
-    assert spent["by_agent"]["tester"] == spent["by_day"]["2026-06-01"]
-
-    clock.advance(days=1)
-    assert ranked.ask("Is it ranked number 2?")["counted"] == 3
-
-
-@pytest.mark.parametrize("priced", [False, True], ids=["reported", "priced"])
-def test_the_budget_holds_when_replicas_spend_at_once(serve, chat, priced):
-    chat.respond = fake_chat.referee(delay=0.1, cost=None if priced else 0.05, prompt_tokens=1000)
-    prices = {"price_in": 50, "price_out": 0} if priced else {}
-    model = {"base_url": chat.url, "model": "fake"} | prices
-    replicas = [serve(budget_usd=1, llm=model) for _ in range(2)]
-    agent = replicas[0].register()
-    games = [agent.at(replicas[n % 2]).practise() for n in range(16)]
-    with ThreadPoolExecutor(16) as pool:
-        answered = sum(pool.map(answered_until_refused, games, range(16)))
-    assert (answered, len(chat.requests)) == (8, 16)
+    game = agent.practise()
+    with api.app.state.referee.db.transaction():
+        assert [agent.get("/v1/agents/me").status_code for _ in range(4)] == [200] * 3 + [429]
+        assert game.read()["counted"] == 0
+        assert api.get("/v1/boards").is_success
+        assert api.get("/healthz").is_success

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.services.limits import RATES
+from app.services.limits import RATES, Rate
 from subjects.bundled import bundled_subjects
 from tests.referee import ok, refusal, serving, settings_for
 from tests.web.pages import HOSTILE, SECRETS, hostile_site, new_board, visit
@@ -96,7 +96,8 @@ def test_no_page_names_a_sealed_subject_before_the_close(api, agent):
         assert SECRETS[0] in visit(api, path).text
 
 
-def test_pages_are_rate_limited_and_static_files_are_not(serve):
+def test_pages_are_rate_limited_and_static_files_are_not(serve, monkeypatch):
+    monkeypatch.setitem(RATES, "reads", Rate(60, by_address=20, by_agent=20))
     api = serve(rate_limits=True)
     for _ in range(RATES["reads"].by_address):
         api.get("/oracles/none")

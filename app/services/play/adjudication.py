@@ -80,7 +80,7 @@ class Adjudicator:
         self._clock = clock
         self._oracle = oracle
         self._under_way: dict[str, asyncio.Task[StoredRuling]] = {}
-        self._snapshot_max_age = snapshot_max_age
+        self.snapshot_max_age = snapshot_max_age
 
     def pending_turn(self, session: Session, turn: int, action: Action) -> PendingTurn:
         answers = EDITIONS[session.edition].answers
@@ -187,7 +187,7 @@ class Adjudicator:
         if pending.session.board_id:
             return None
         fetched = [p.document.fetched_at or now for p in ruling.excerpts + ruling.uncited]
-        return min(fetched, default=now) + self._snapshot_max_age
+        return min(fetched, default=now) + self.snapshot_max_age
 
 
 def _opinion_record(opinion: Opinion) -> dict[str, Any]:

@@ -46,6 +46,7 @@ class Bill:
     hold_id: str = field(default_factory=lambda: new_id("hold"))
     opinions: Sequence[Opinion] = ()
     booked: int = 0  # how many of the opinions
+    begun: bool = False
 
 
 class Budget:
@@ -89,10 +90,10 @@ class Budget:
     async def _hold(self, bill: Bill, worst_usd: float, opinions: Sequence[Opinion]) -> None:
         bill.opinions = opinions
         line = self._lanes.setdefault(bill.lane, asyncio.Lock())
-        async with nullcontext() if opinions else line:  # one that is under way goes first
+        async with nullcontext() if bill.begun else line:  # the line may be waiting for its hold
             while True:
                 held = await self._db.write(self._try_hold, bill, worst_usd)
-                bill.booked = len(opinions)
+                bill.booked, bill.begun = len(opinions), bill.begun or held
                 if held:
                     return
                 with suppress(TimeoutError):
@@ -104,7 +105,7 @@ class Budget:
         if own := tx.find(Hold, id=bill.hold_id):
             tx.remove(own)
         left = own.usd - just_spent if own and own.lapses_at > now else 0
-        if bill.opinions or own:
+        if bill.begun:
             usd = max(worst_usd, left)
         else:
             # A provider may charge more than the prices that are set.
