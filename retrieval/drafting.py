@@ -1,6 +1,9 @@
 """Drafts a catalog entry from a Wikipedia title, for the operator to check."""
 
 import re
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from textwrap import shorten
 
@@ -9,7 +12,7 @@ import httpx
 from retrieval.cache import capped
 from retrieval.config import RetrievalConfig
 from retrieval.documents import Document
-from retrieval.errors import Nothing, RetrievalError
+from retrieval.errors import Nothing, RetrievalError, Unreachable
 from retrieval.extraction.lines import tidy
 from retrieval.fetching.http import Http
 from retrieval.fetching.names import Resolver, system_resolver
@@ -21,6 +24,7 @@ from subjects.subject import Subject
 
 MAX_ALIASES = 8
 MAX_CHOICES = 5
+REQUESTS_PER_DRAFT = 3
 MAX_DESCRIPTION_CHARS = 300
 
 _HUMAN = "Q5"
@@ -39,29 +43,35 @@ _CATEGORIES = {
 _OTHER_MEDIA = re.compile(r"comic|cartoon|anim|manga|novel|book|film|television|disney|superhero")
 
 
-class DraftError(Exception):
-    """One line that says what is wrong."""
+@dataclass(frozen=True)
+class DraftError:
+    title: str
+    cause: str
+    is_outage: bool  # the next title would fare no better
 
 
-async def draft_subject(
-    title: str,
+async def draft_subjects(
+    titles: Iterable[str],
     config: RetrievalConfig,
     *,
     resolver: Resolver = system_resolver,
     transport: httpx.AsyncBaseTransport | None = None,
-) -> Subject:
-    """`title` may also be the article's URL. The dossier is left empty."""
-    http = Http(config, lambda: datetime.now(UTC), resolver, transport)
-    api = Wikimedia(http, config)
-    site = "Wikipedia"
-    try:
-        page = await capped(_article(api, api.title_in(title) or title.strip()))
-        site = "Wikidata"
-        entity, classes = await capped(_entity(api, page))
-    except RetrievalError as error:
-        raise DraftError(f"{site} {error}") from error
-    finally:
-        await http.aclose()
+) -> AsyncGenerator[Subject | DraftError, None]:
+    """One result a title, which may also be an article's URL. The dossiers are left empty."""
+    async with aclosing(Http(config, lambda: datetime.now(UTC), resolver, transport)) as http:
+        api = Wikimedia(http, config)
+        for title in titles:
+            await http.wikimedia.wait_for(REQUESTS_PER_DRAFT)
+            site = "Wikipedia"
+            try:
+                page = await capped(_article(api, api.title_in(title) or title.strip()))
+                site = "Wikidata"
+                yield _subject(api, page, *await capped(_entity(api, page)))
+            except RetrievalError as error:
+                yield DraftError(title, f"{site} {error}", isinstance(error, Unreachable))
+
+
+def _subject(api: Wikimedia, page: Json, entity: Json, classes: list[str]) -> Subject:
     name = without_qualifier(page["title"])
     others = map(tidy, [wikimedia.label(entity), *wikimedia.aliases(entity)])
     aliases = {alias.casefold(): alias for alias in others if any(map(str.isalpha, alias))}

@@ -1,12 +1,20 @@
-"""Adds a subject to a catalog file, which is either changed whole or left as it was."""
+"""Adds subjects to a catalog file, which is either changed whole or left as it was."""
 
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 
-from subjects.catalog import MAX_SUBJECTS, CatalogError, as_entry, name_key, read_catalog
+from subjects.catalog import (
+    MAX_FILE_BYTES,
+    MAX_SUBJECTS,
+    CatalogError,
+    as_entry,
+    name_key,
+    read_catalog,
+)
 from subjects.encoding import decode
 from subjects.errors import quoted
 from subjects.subject import Subject
@@ -19,8 +27,8 @@ def check_appendable(path: Path) -> None:
         raise CatalogError(f"{path}: only a .json or .jsonl catalog can be added to")
 
 
-def append_subject(path: Path, subject: Subject) -> None:
-    """Keeps the text of the other entries, with any fields of the operator's own."""
+def append_subjects(path: Path, subjects: Sequence[Subject]) -> list[Subject]:
+    """Returns those that were not there already. The other entries keep their text."""
     check_appendable(path)
     target = path.resolve()
     # As in git, the next version of the file is also the lock on it.
@@ -37,7 +45,8 @@ def append_subject(path: Path, subject: Subject) -> None:
         with file:
             if target.exists():
                 shutil.copymode(target, draft)  # a sealed board's subjects are secret
-            file.write(_extended(path, subject))
+            added = _new_to(path, subjects)
+            file.write(_extended(path, added))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -46,23 +55,38 @@ def append_subject(path: Path, subject: Subject) -> None:
         if isinstance(error, OSError):
             raise CatalogError(f"{path}: can't write there: {error.strerror}") from error
         raise
+    return added
 
 
-def _extended(path: Path, subject: Subject) -> str:
-    known = read_catalog(path) if path.exists() and path.stat().st_size else None
-    if any(name_key(other.name) == name_key(subject.name) for other in known or ()):
-        raise CatalogError(f"{path}: there is already a subject named {quoted(subject.name)}")
-    if len(known or ()) >= MAX_SUBJECTS:
+def subjects_in(path: Path) -> dict[str, Subject]:
+    """By the key of the name. A catalog that is being grown may not exist yet."""
+    subjects = read_catalog(path) if path.exists() and path.stat().st_size else []
+    return {name_key(subject.name): subject for subject in subjects}
+
+
+def _new_to(path: Path, subjects: Sequence[Subject]) -> list[Subject]:
+    known, new = subjects_in(path), []
+    for subject in subjects:
+        if (other := known.get(name_key(subject.name))) is None:
+            new.append(subject)
+        elif other != subject:
+            raise CatalogError(f"{path}: there is already a subject named {quoted(subject.name)}")
+    if len(known) + len(new) > MAX_SUBJECTS:
         raise CatalogError(f"{path}: a catalog holds at most {MAX_SUBJECTS:,} subjects")
-    text = "" if known is None else decode(path.read_bytes()).strip()
-    entry = as_entry(subject)
+    return new
+
+
+def _extended(path: Path, subjects: Sequence[Subject]) -> str:
+    text = decode(path.read_bytes(), path).strip() if path.exists() else ""
+    entries = list(map(as_entry, subjects))
     is_list = text.startswith("[") and text.endswith("]")
     if path.suffix.lower() in _ONE_A_LINE and not is_list:
-        return f"{text}\n{json.dumps(entry, ensure_ascii=False)}\n".lstrip()
-    if text and not is_list:
-        raise CatalogError(
-            f"{path}: only a plain JSON list can be added to; put the entries in [ ]"
-        )
-    others = text[1:-1].rstrip()
-    added = indent(json.dumps(entry, ensure_ascii=False, indent=2), "  ")
-    return f"[{others}{',' if others else ''}\n{added}\n]\n"
+        text = "\n".join([text, *(json.dumps(e, ensure_ascii=False) for e in entries)]).lstrip()
+    elif is_list or not text:
+        added = (indent(json.dumps(e, ensure_ascii=False, indent=2), "  ") for e in entries)
+        text = "[\n" + ",\n".join(filter(None, [text[1:-1].strip("\n").rstrip(), *added])) + "\n]"
+    else:
+        raise CatalogError(f"{path}: only a plain JSON list can be added to; put them in [ ]")
+    if len(text.encode()) >= MAX_FILE_BYTES:
+        raise CatalogError(f"{path}: it would be larger than {MAX_FILE_BYTES // 2**20} MiB")
+    return text + "\n"

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from subjects.entries import field_named
-from subjects.errors import CatalogError, quoted
+from subjects.errors import CatalogError, at, quoted
 
 Row = tuple[str, object]  # where an entry stands, in its format's terms, and the entry
 
@@ -61,11 +61,10 @@ def _json_values(text: str) -> Iterator[tuple[int, object]]:
         line += text.count("\n", start, found.start())
         start = found.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            with at(f"from line {line}"):
+                value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise CatalogError(_json_problem(error)) from error
-        except CatalogError as error:
-            raise CatalogError(f"from line {line}: {error}") from error
         yield line, value
 
 

@@ -1,76 +1,42 @@
-"""A catalog file's bytes as text."""
+"""Bytes as text."""
 
-import codecs
-import re
-from contextlib import suppress
+import logging
+from pathlib import Path
+
+import chardet
 
 from subjects.errors import CatalogError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+WINDOWS = tuple(f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254, 932, 949))
+_OF_SPREADSHEETS = (*UNICODE, *WINDOWS, "gb18030", "mac-roman", "cp850")
 
-# What Western Excel writes for "CSV", "CSV (Macintosh)" and "CSV (MS-DOS)". General charset
-# detectors guess wildly at a few accented names, and a misread name is a round nobody can win.
-_CODE_PAGES = ("cp1252", "mac_roman", "cp850")
-_GARBLED = re.compile(
-    r"""
-      [^\x00-\x7fÀ-ÖØ-öø-ÿŒœŠšŽž\xa0‘’“”„–—…«»°£€®™©·•¿¡§½¼¾×²³ºª]  # not seen in Western prose
-    | [a-z][À-ÖØ-ÞŒŠŽ]                                             # a capital inside a word
-    | [^\W\d][‘“”„«»°£€®™©•¿¡§½¼¾²³ºª][^\W\d]                      # a sign inside a word
-    | [a-z]„ | £[^\W\d]
-    | [À-ÿ]{4}                                                     # another alphabet
-    | [ÂÃ][\xa0-\xbf] | â€                                         # UTF-8 mixed in
-    """,
-    re.VERBOSE,
-)
+log = logging.getLogger(__name__)
 
 
-def decode(data: bytes) -> str:
-    """The text, with Unix line ends and no byte order mark."""
-    if data.startswith(_WORKBOOKS):
-        raise CatalogError("this is a workbook or an archive; save the sheet as CSV UTF-8")
-    text = _decode(data).lstrip("\ufeff").rstrip("\x1a")
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise CatalogError(f"line {line}: contains NUL (U+0000); save the file as UTF-8 text")
-    return text
+def encoding_of(data: bytes, candidates: tuple[str, ...]) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates)
+    return (found["encoding"] or "utf-8").lower()
 
 
-def _announced(data: bytes) -> str | None:
-    """The encoding that the first bytes announce, if they do."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[0:4:2] == b"\0\0" else None
-
-
-def _decode(data: bytes) -> str:
-    announced = _announced(data)
+def read_file(path: Path, limit: int) -> bytes:
     try:
-        return data.decode(announced or "utf-8")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise CatalogError(f"can't read the file: {error.strerror}") from error
+    if len(data) > limit:
+        raise CatalogError(f"the file is larger than {limit // 2**20} MiB")
+    return data
+
+
+def decode(data: bytes, path: Path) -> str:
+    """A file's text, with Unix line ends and no byte order mark."""
+    encoding = encoding_of(data, _OF_SPREADSHEETS)
+    try:
+        text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
     except UnicodeDecodeError as error:
-        if not announced and (text := _western(data)):
-            return text
-        line = data.count(b"\n", 0, error.start) + 1
-        raise CatalogError(
-            f"line {line}: the encoding is unknown or mixed; "
-            "save the file as UTF-8 (in Excel, CSV UTF-8)"
-        ) from error
-
-
-def _western(data: bytes) -> str | None:
-    from_a_mac = b"\r" in data and b"\n" not in data
-    for page in ("mac_roman", *_CODE_PAGES) if from_a_mac else _CODE_PAGES:
-        with suppress(UnicodeDecodeError):
-            if not _GARBLED.search(text := data.decode(page)):
-                return text
-    return None
+        raise CatalogError("this is not text in one encoding; save it as UTF-8") from error
+    if encoding not in UNICODE:  # a few accents fit several code pages
+        log.warning("%s: read as %s; if accents come out wrong, save it as UTF-8", path, encoding)
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from q20_client.urls import web_url
@@ -20,22 +21,20 @@ MAX_SENTENCES = 1000
 MAX_FIELDS = 100
 
 REQUIRED = ("name", "category", "description")
-_SPELLINGS = {
-    "name": "name",
-    "category": "category",
-    "description": "description",
-    "aliases": "aliases",
-    "alias": "aliases",
-    "othernames": "aliases",
-    "referenceurl": "reference_url",
-    "reference": "reference_url",
-    "url": "reference_url",
-    "dossier": "dossier",
+LISTS = ("aliases", "dossier")
+_HEADINGS = {
+    "aliases": "alias othernames alternativenames alternatenames alsoknownas aka synonyms",
+    "reference_url": "referenceurl reference url link links wikipedia wikipediaurl wikipedialink",
+    "dossier": "facts fact",
+}
+_SPELLINGS = {field: field for field in (*REQUIRED, *LISTS)} | {
+    heading: field for field, headings in _HEADINGS.items() for heading in headings.split()
 }
 _MISSPELT = 0.8  # the similarity at which an unknown field is taken for a typo
 
 # Pasted from web pages and word processors, and meaningless in a name.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_EXCEL_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|N/A)")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -45,9 +44,12 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).casefold().split())
 
 
+@lru_cache(maxsize=1024)
 def field_named(heading: str) -> str | None:
     """The field that a key or a column heading stands for: `Reference URL` is reference_url."""
-    return _SPELLINGS.get(_letters(heading))
+    letters = _letters(heading)
+    numbered = _SPELLINGS.get(letters.rstrip("0123456789"))  # Fact 1, Fact 2
+    return numbered if numbered in LISTS else _SPELLINGS.get(letters)
 
 
 def as_entry(subject: Subject) -> dict[str, Any]:
@@ -66,13 +68,18 @@ def parse_entry(entry: object) -> Subject:
     if not isinstance(entry, Mapping):
         raise CatalogError("expected an object with a name, a category and a description")
     fields = known_fields(entry.items())
+    aliases, facts = fields.get("aliases", ()), fields.get("dossier", ())
+    if len(aliases) > MAX_ALIASES:
+        raise CatalogError(f"there are more than {MAX_ALIASES} aliases")
+    if len(facts) > MAX_SENTENCES:
+        raise CatalogError(f"there are more than {MAX_SENTENCES:,} dossier sentences")
     subject = Subject(
         name=_text(fields.get("name"), "the name", MAX_NAME),
         category=_text(fields.get("category"), "the category", MAX_CATEGORY),
         description=_text(fields.get("description"), "the description", MAX_DESCRIPTION),
-        aliases=_aliases(fields.get("aliases")),
+        aliases=tuple(dict.fromkeys(_texts(aliases, "an alias", MAX_NAME))),
         reference_url=_url(fields.get("reference_url")),
-        dossier=_dossier(fields.get("dossier")),
+        dossier=tuple(_texts(facts, "a dossier sentence", MAX_SENTENCE)),
     )
     for field in REQUIRED:
         if not getattr(subject, field):
@@ -81,23 +88,26 @@ def parse_entry(entry: object) -> Subject:
     return subject
 
 
-def known_fields(pairs: Iterable[tuple[object, object]]) -> dict[str, object]:
+def known_fields(pairs: Iterable[tuple[object, object]]) -> dict[str, Any]:
     """Drops the operator's own fields (notes, ids), but not one of ours that is misspelt."""
-    fields: dict[str, object] = {}
+    fields: dict[str, Any] = {}
     for count, (key, value) in enumerate(pairs, 1):
         if count > MAX_FIELDS:
             raise CatalogError(f"there are more than {MAX_FIELDS} fields")
         heading = str(key)
         field = field_named(heading)
-        if field in fields:
+        if field in LISTS:
+            fields[field] = [*fields.get(field, ()), *_items(value, field)]
+        elif field in fields:
             raise CatalogError(f"the field {field} is given twice")
-        if field:
+        elif field:
             fields[field] = value
         elif meant := _misspelt(heading):
             raise CatalogError(f"there is no field {quoted(heading)}; did you mean {meant}?")
     return fields
 
 
+@lru_cache(maxsize=1024)
 def _misspelt(heading: str) -> str | None:
     letters = _letters(heading)
     # A longer word, such as subcategory, is the operator's own.
@@ -116,11 +126,13 @@ def _text(value: object, what: str, limit: int) -> str:
     if type(value) is int and value.bit_length() <= limit:
         value = str(value)  # a name like 1984
     if not isinstance(value, str):
-        raise CatalogError(f"{what} must be text; put it in quotes")
+        raise CatalogError(f"{what} must be text; put it in quotes, or format its cell as text")
     text = " ".join(_INVISIBLE.sub("", value).split())
     # Normalising a long run of combining marks is quadratic, so the absurd is refused first.
     if len(text) > 4 * limit or len(text := unicodedata.normalize("NFC", text)) > limit:
         raise CatalogError(f"{what} is longer than {limit:,} characters")
+    if _EXCEL_ERROR.fullmatch(text):
+        raise CatalogError(f"{what} is the spreadsheet's error {text}; mend its formula")
     if found := _NOT_TEXT.search(text):
         kind = "a lone surrogate" if found[0] >= "\ud800" else "a control character"
         kind = "NUL" if found[0] == "\0" else kind
@@ -128,23 +140,22 @@ def _text(value: object, what: str, limit: int) -> str:
     return text
 
 
-def _items(value: object, separator: str, what: str, limit: int) -> list[object]:
-    if isinstance(value, str):
-        value = [part for part in re.split(separator, value) if part.strip()]
-    items = list(value) if isinstance(value, list | tuple) else [value]
-    if len(items) > limit:
-        raise CatalogError(f"there are more than {limit:,} {what}")
-    return items
+def _items(value: object, field: str) -> list[object]:
+    if not isinstance(value, str):
+        return list(value) if isinstance(value, list | tuple) else [value]
+    parts = re.split(r"[|\r\n]", value.strip())
+    if field == "aliases" and len(parts) == 1:
+        parts = value.split(";")
+        # Split, "Paris, France" would let a guess of France win. Whole, "Edson, O Rei" never wins.
+        if len(parts) == 1 and re.search(r"(?<!\d),|,(?!\d{3})", value):
+            raise CatalogError(
+                f"is {quoted(value)} one alias or several? Put | or ; between them, or after one"
+            )
+    return [part for part in parts if part.strip()]
 
 
-def _aliases(value: object) -> tuple[str, ...]:
-    items = _items(value, r"[|\r\n]", "aliases", MAX_ALIASES)
-    return tuple(dict.fromkeys(filter(None, (_text(i, "an alias", MAX_NAME) for i in items))))
-
-
-def _dossier(value: object) -> tuple[str, ...]:
-    items = _items(value, r"[\r\n]", "dossier sentences", MAX_SENTENCES)
-    return tuple(filter(None, (_text(i, "a dossier sentence", MAX_SENTENCE) for i in items)))
+def _texts(items: Iterable[object], what: str, limit: int) -> Iterator[str]:
+    return filter(None, (_text(item, what, limit) for item in items))
 
 
 def _url(value: object) -> str | None:

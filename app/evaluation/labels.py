@@ -10,14 +10,14 @@ from typing import Any
 from app.game.contract import MAX_LENGTH
 from app.oracle.names import fallback_verdict
 from subjects.catalog import name_key
-from subjects.encoding import decode
+from subjects.encoding import decode, read_file
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
 
 SHIPPED_QUESTIONS = Path(__file__).parent / "labelled" / "questions.jsonl"
 SHIPPED_GUESSES = SHIPPED_QUESTIONS.with_name("guesses.jsonl")
 
-MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_FILE_BYTES = 50 * 2**20
 MAX_TEXT_LENGTH = max(MAX_LENGTH.values())
 
 LABELS = ("YES", "NO", "RATHER_YES", "RATHER_NO", "UNKNOWN")
@@ -76,17 +76,9 @@ def read_rows(path: Path, *catalogs: Sequence[Subject]) -> list[Row]:
 
 def _text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise LabelsError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB; split it")
-        return decode(data)
-    except OSError as error:
-        raise LabelsError(f"cannot read {path}: {error.strerror}") from error
+        return decode(read_file(path, MAX_FILE_BYTES), path)
     except CatalogError as error:
-        raise LabelsError(
-            f"{path} is not JSON Lines in a known encoding; save it as UTF-8"
-        ) from error
+        raise LabelsError(f"{path}: {error}") from error
 
 
 def _fields(line: str) -> dict[str, Any]:

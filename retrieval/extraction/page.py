@@ -3,12 +3,12 @@
 import re
 from html import unescape
 
-import chardet
 from ftfy import fix_encoding
 
 from retrieval.extraction.html import read_html
 from retrieval.extraction.lines import tidy
 from retrieval.extraction.plain import read_plain
+from subjects.encoding import UNICODE, WINDOWS, encoding_of
 
 MAX_TEXT_CHARS = 300_000
 MAX_TITLE_CHARS = 200
@@ -16,8 +16,7 @@ SNIFF_LENGTH = 4096
 
 # What the web is written in.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *(*UNICODE, *WINDOWS, "cp874", "cp1255", "cp1256", "cp1257", "cp1258"),
     *("iso8859-2", "iso8859-15", "koi8-r", "euc-jp", "gb18030", "big5"),
 )
 _MARKUP = re.compile(r"\s*<(?:!doctype|!--|\?xml|(?:html|head|body|div|p|h1|article)[\s>])", re.I)
@@ -27,8 +26,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def extract(body: bytes, content_type: str) -> tuple[str, str]:
-    found = chardet.detect(body, max_bytes=len(body) + 1, include_encodings=_ENCODINGS)
-    source = body.decode(found["encoding"] or "utf-8", "replace")
+    source = body.decode(encoding_of(body, _ENCODINGS), "replace")
     if len(_CONTROL.findall(source[:SNIFF_LENGTH])) > max(len(source[:SNIFF_LENGTH]) // 20, 8):
         return "", ""  # a binary file that was served as text
     # Some pages were garbled before they were published, and then had their letters escaped.

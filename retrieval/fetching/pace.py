@@ -28,6 +28,10 @@ class Pace:
         since = self._clock() - timedelta(minutes=1)
         return self._per_minute - sum(sent > since for sent in self._sent)
 
+    async def wait_for(self, requests: int) -> None:
+        while self.room() < requests:  # noqa: ASYNC110
+            await asyncio.sleep(1)
+
     def pause(self, reason: str, headers: Mapping[str, str] | None = None) -> Unreachable:
         """Leaves it alone for as long as its reply asked. Returns the error to raise."""
         now = self._clock()

@@ -105,3 +105,24 @@ def test_a_failed_draft_writes_nothing(run, tmp_path, words, cause):
     assert (result.exit_code, result.stdout) == (1, "")
     assert cause in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_add_takes_a_whole_catalog_or_none_of_it(run, tmp_path):
+    more, mine = tmp_path / "more.csv", tmp_path / "mine.jsonl"
+    more.write_text("name,category,description\nMoon,thing,A moon.\nSun,thing,A star.\n")
+    assert "give it to --from" in run("add", more, "--to", mine).stderr
+    assert len(json.loads(run("add", "--from", more, "--to", mine).stdout)) == 2
+    assert json.loads(run("add", "--from", more, "--to", mine).stdout) == []
+    more.write_text("name,category,description\nMars,thing,A planet.\nSun,thing,A paper.\n")
+    assert "already a subject named 'Sun'" in run("add", "--from", more, "--to", mine).stderr
+    assert [entry["name"] for entry in json.loads(run("check", mine).stdout)] == ["Moon", "Sun"]
+
+
+def test_add_drafts_a_file_of_titles_and_names_those_that_failed(run, tmp_path):
+    titles, mine = tmp_path / "titles.txt", tmp_path / "mine.json"
+    titles.write_text("Kazooo\r\n\r\nKazoo \r\nKazoo\r\n", "utf-16", newline="")
+    for drafted in ([KAZOO], []):
+        result = run("add", "--titles", titles, "--to", mine)
+        assert (result.exit_code, json.loads(result.stdout)) == (1, drafted)
+        assert "'Kazooo': Wikipedia has no article" in result.stderr
+    assert json.loads(run("check", mine).stdout) == [KAZOO]

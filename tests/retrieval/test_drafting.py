@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from retrieval.config import RetrievalConfig
-from retrieval.drafting import DraftError, draft_subject
+from retrieval.drafting import draft_subjects
 from subjects.subject import Subject
 from tests.retrieval.fakes import claim
 
@@ -10,9 +10,9 @@ pytestmark = pytest.mark.anyio
 
 
 async def draft(internet, title):
-    return await draft_subject(
-        title, RetrievalConfig(), resolver=internet.resolve, transport=internet
-    )
+    seams = {"resolver": internet.resolve, "transport": internet}
+    [result] = [each async for each in draft_subjects([title], RetrievalConfig(), **seams)]
+    return result
 
 
 @pytest.mark.parametrize("title", ["Puck", "https://en.wikipedia.org/wiki/Puck_(folklore)"])
@@ -65,14 +65,15 @@ async def test_the_category_is_guessed(internet, wiki, classes, description, cat
 async def test_a_bad_title_gets_one_line_with_choices(internet, wiki, title, message):
     wiki.article("Mercury", "Mercury may refer to:", disambiguation="")
     wiki.hits = ["Mercury", "Mercury (planet)", "Mercury (god)"]
-    with pytest.raises(DraftError) as raised:
-        await draft(internet, title)
-    assert message in str(raised.value)
-    assert "\n" not in str(raised.value)
+    error = await draft(internet, title)
+    assert message in error.cause
+    assert "\n" not in error.cause
+    assert not error.is_outage
 
 
 async def test_the_site_that_is_down_is_named(internet, wiki):
     wiki.article("Otter", "Otters swim.")
     internet.routes["www.wikidata.org/w/api.php"] = httpx.Response(502)
-    with pytest.raises(DraftError, match="Wikidata answered HTTP 502"):
-        await draft(internet, "Otter")
+    error = await draft(internet, "Otter")
+    assert error.is_outage
+    assert error.cause.startswith("Wikidata answered HTTP 502")

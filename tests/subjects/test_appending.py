@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from subjects.appending import append_subject
+from subjects.appending import append_subjects
 from subjects.catalog import CatalogError, read_catalog
 from subjects.subject import Subject
 
@@ -14,8 +14,8 @@ OWN = '{"name": "Moon", "category": "thing", "description": "Our satellite.", "r
 
 @pytest.mark.parametrize("name", ["new.json", "new.jsonl"])
 def test_a_new_catalog_grows_entry_by_entry(tmp_path, name):
-    append_subject(tmp_path / name, PELE)
-    append_subject(tmp_path / name, MOON)
+    append_subjects(tmp_path / name, [PELE])
+    append_subjects(tmp_path / name, [MOON])
     assert read_catalog(tmp_path / name) == [PELE, MOON]
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
@@ -23,7 +23,7 @@ def test_a_new_catalog_grows_entry_by_entry(tmp_path, name):
 def test_an_empty_list_is_filled(tmp_path):
     path = tmp_path / "mine.json"
     path.write_text("[ ]\n")
-    append_subject(path, PELE)
+    append_subjects(path, [PELE])
     assert [entry["name"] for entry in json.loads(path.read_bytes())] == ["Pelé"]
 
 
@@ -33,7 +33,7 @@ def test_the_operators_text_link_and_permissions_are_kept(tmp_path, name, text):
     real.write_text(text, "utf-16")
     real.chmod(0o600)
     link.symlink_to(real)
-    append_subject(link, PELE)
+    append_subjects(link, [PELE])
     assert read_catalog(link) == [MOON, PELE]
     assert OWN in real.read_text("utf-8")
     assert stat.S_IMODE(real.stat().st_mode) == 0o600
@@ -51,17 +51,25 @@ def test_the_operators_text_link_and_permissions_are_kept(tmp_path, name, text):
 def test_a_refusal_leaves_the_folder_as_it_was(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text, "utf-8")
     with pytest.raises(CatalogError, match=cause):
-        append_subject(tmp_path / name, PELE)
+        append_subjects(tmp_path / name, [PELE])
     assert {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()} == {name: text}
 
 
 def test_a_second_writer_is_turned_away(tmp_path):
     (tmp_path / "mine.json.lock").touch()
     with pytest.raises(CatalogError, match="another command is changing it"):
-        append_subject(tmp_path / "mine.json", PELE)
+        append_subjects(tmp_path / "mine.json", [PELE])
     assert [path.name for path in tmp_path.iterdir()] == ["mine.json.lock"]
 
 
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(CatalogError, match="can't write there: No such file"):
-        append_subject(tmp_path / "nowhere" / "mine.json", PELE)
+        append_subjects(tmp_path / "nowhere" / "mine.json", [PELE])
+
+
+@pytest.mark.parametrize("name", ["new.json", "new.jsonl"])
+def test_what_is_there_already_is_not_added_again(tmp_path, name):
+    append_subjects(tmp_path / name, [PELE])
+    assert append_subjects(tmp_path / name, [PELE, MOON]) == [MOON]
+    assert append_subjects(tmp_path / name, [PELE, MOON]) == []
+    assert read_catalog(tmp_path / name) == [PELE, MOON]

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+from datetime import date
 
+import openpyxl
 import pytest
 import yaml
 from hypothesis import given
@@ -31,6 +33,20 @@ def table(separator=",", header=tuple(ENTRIES[0]), join="|".join):
         cells = {"aliases": join(entry["aliases"]), "dossier": "\n".join(entry["dossier"])}
         writer.writerow((entry | cells).values())
     return text.getvalue()
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title == "hidden" else "visible"
+        for row in rows:
+            sheet.append([int(cell) if cell == "1984" else cell or None for cell in row])
+    book.save(saved)
+    return saved.getvalue()
+
+
+GRID = list(csv.reader(io.StringIO(table())))
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +87,13 @@ SAVED = {
         "csv",
         table(header=["NAME", " Category", "Alias", "Description", "Reference URL", "Dossier"]),
     ),
+    "other headings": (
+        "csv",
+        table(header=["Name", "Category", "Also known as", "Description", "Link", "Facts"]),
+    ),
+    "aliases between semicolons": ("csv", table(join="; ".join)),
+    "a workbook": ("xlsx", workbook(mine=[["My subjects"], [], *GRID], notes=[["To do"]])),
+    "several sheets": ("xlsx", workbook(a=GRID[:2], hidden=GRID, b=GRID[:1] + GRID[2:])),
     "lists from pandas": ("csv", table(join=repr)),
     "a number kept as text": ("csv", table().replace("\n1984", '\n="1984"')),
 }
@@ -108,10 +131,11 @@ REFUSED = [
     ("csv", HEADER + 'A,b,"Open\nC,d,e\n', "row 2: a quote is out of place"),
     ("csv", HEADER + 'A,b,"Two\nlines"\na,b,c\n', "row 3: 'a' repeats the name in row 2"),
     ("csv", HEADER + "A,b," + "c" * 200_000, "row 2: a cell is longer than"),
-    ("csv", HEADER + "A\0,b,c\n", "line 2: contains NUL"),
-    ("csv", (HEADER + "Пушкин,b,c\n").encode("cp1251"), "line 2: the encoding is unknown"),
-    ("csv", (HEADER + "Pelé,b,c\n").encode() + b"Zo\xeb,b,c\n", "line 3: .*mixed"),
-    ("xlsx", b"PK\x03\x04", "save the sheet as CSV"),
+    ("csv", HEADER + "A\0,b,c\n", "row 2: the name contains NUL"),
+    ("xlsx", b"PK\x03\x04", "not a whole .xlsx workbook"),
+    ("xls", b"\xd0\xcf\x11\xe0", "save it as plain .xlsx"),
+    ("xlsx", workbook(notes=[["To do"]]), "expected a header"),
+    ("xlsx", workbook(a=[GRID[0], [date(2026, 9, 11), "b"]]), "sheet 'a', row 2: .*cell as text"),
 ]
 
 
@@ -119,6 +143,53 @@ REFUSED = [
 def test_a_bad_file_is_refused_with_the_place_and_the_cause(read, suffix, content, cause):
     with pytest.raises(CatalogError, match=f"catalog.{suffix}: .*{cause}"):
         read(suffix, content)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1250", "Antonín Dvořák,osoba,Český skladatel, který napsal Novosvětskou symfonii."),
+        ("cp1251", "Пушкин,человек,Русский поэт и драматург."),
+        ("cp932", "宮崎駿,人物,日本のアニメーション映画監督です。"),
+        ("cp1252", "Zoë Saldaña,person,An actress – “Neytiri”."),
+    ],
+)
+def test_a_code_page_is_detected_and_the_guess_is_told(read, caplog, encoding, row):
+    [subject] = read("csv", (HEADER + row.replace(", ", " ")).encode(encoding))
+    assert subject.name == row.partition(",")[0]
+    assert "save it as UTF-8" in caplog.text
+
+
+def test_a_file_in_two_encodings_is_not_read_in_silence(read, caplog):
+    read("csv", (HEADER + "Pelé,b,c\n").encode() + b"Zo\xeb,b,c\n")
+    assert "save it as UTF-8" in caplog.text
+
+
+def test_columns_that_are_ignored_are_named_once(read, caplog):
+    read("csv", "name,category,description,Trivia\nA,b,c,d\nE,f,g,h\n")
+    [message] = caplog.messages
+    assert "ignored 'Trivia'" in message
+
+
+def test_a_list_may_take_several_columns(read):
+    [subject] = read("csv", "name,category,description,Alias,Alias,Fact 1,Fact 2\nA,b,c,D,E,F.,G.")
+    assert (subject.aliases, subject.dossier) == (("D", "E"), ("F.", "G."))
+
+
+@pytest.mark.parametrize(
+    ("cells", "aliases", "told"),
+    [
+        (["NA,", "None,", ","], [("NA",), ("None",), ()], "row 2: 'NA' is read as an alias"),
+        (["NA,", "NA,", "NA|,"], [(), (), ("NA",)], "write NA|"),
+        (["NA,", "Na,NA"], [(), ("Na",)], "write NA|"),
+        (["-,", "N/A,none"], [(), ()], ""),
+    ],
+)
+def test_na_is_an_alias_unless_the_table_uses_it_for_empty(read, caplog, cells, aliases, told):
+    rows = "".join(f"S{number},b,c,{cell}\n" for number, cell in enumerate(cells))
+    subjects = read("csv", "name,category,description,aliases,url\n" + rows)
+    assert [subject.aliases for subject in subjects] == aliases
+    assert told in caplog.text if told else not caplog.text
 
 
 def test_a_huge_file_is_refused(read):

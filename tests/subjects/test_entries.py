@@ -40,6 +40,39 @@ def test_lists_may_be_given_as_text():
     assert subject.dossier == ("Pelé was a man.", "Pelé scored.")
 
 
+@pytest.mark.parametrize(
+    ("typed", "aliases"),
+    [
+        ("O Rei; Edson", ("O Rei", "Edson")),
+        ("Washington, D.C.; DC", ("Washington, D.C.", "DC")),
+        ("Washington, D.C.|", ("Washington, D.C.",)),
+        ("Steins;Gate | SG", ("Steins;Gate", "SG")),
+        ("10,000 Maniacs", ("10,000 Maniacs",)),
+        (["Washington, D.C."], ("Washington, D.C.",)),
+    ],
+)
+def test_aliases_are_split_at_the_strongest_separator(typed, aliases):
+    assert parsed(aliases=typed).aliases == aliases
+
+
+def test_facts_may_be_split_by_bars():
+    assert parsed(Facts="He ran; he won. | He scored.").dossier == ("He ran; he won.", "He scored.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        (["Thing", "Thing", "thing"], ["thing"] * 3),
+        (["video game character", "video_game_character"], ["video_game_character"] * 2),
+        (["Rock band", "Rock Band", "rock-band", "Rock Band"], ["Rock Band"] * 4),
+        (["Person", "thing"], ["Person", "thing"]),
+    ],
+)
+def test_spellings_of_one_category_make_one(typed, read):
+    entries = [ENTRY | {"name": number, "category": each} for number, each in enumerate(typed)]
+    assert [subject.category for subject in parse_entries(entries)] == read
+
+
 def test_a_whole_number_is_a_name():
     assert parsed(name=1984).name == "1984"
 
@@ -65,6 +98,8 @@ def test_a_pasted_name_is_tidied():
         ({"reference_url": "example.org/pele"}, "is not an http"),
         ({"reference_url": "http://[oops"}, "is not an http"),
         ({"reference_url": "https://me:secret@example.org/"}, "holds a user or a password"),
+        ({"aliases": "O Rei, Edson"}, "one alias or several"),
+        ({"description": "#REF!"}, "the spreadsheet's error"),
         ({"aliasses": ["O Rei"]}, "did you mean aliases"),
         ({"Name": "Edson"}, "the field name is given twice"),
         ({"name": "  MOON"}, "repeats the name in entry 1"),
