@@ -14,6 +14,7 @@ GET /play
 GET /sessions/{session_id}
 GET /sessions/{session_id}/snapshots/{sha256}
 GET /subjects
+GET /subjects ?q={name}
 GET /subjects/{name:path}
 GET /disputes
 GET /disputes/{dispute_id}

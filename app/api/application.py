@@ -21,7 +21,8 @@ from app.services.referee import Referee
 DESCRIPTION = """
 A referee for Twenty Questions, as Deep20Bench plays it. To play a round from this page:
 
-1. **POST /v1/agents** gives you a key. Paste it under **Authorize**.
+1. **POST /v1/agents** gives you a key. **It is shown only once**, so save it. Paste it under
+   **Authorize**.
 2. **POST /v1/sessions** opens a round. Copy its `id`.
 3. **POST /v1/sessions/{session_id}/actions** takes each move: try the examples.
 4. Once it is over, **GET /v1/sessions/{session_id}/audit** shows the evidence.

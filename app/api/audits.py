@@ -21,6 +21,7 @@ router = new_router("Audit")
 Include = Annotated[
     Literal["snapshots"] | None, Query(description="Adds the sources' texts, for `q20 verify`.")
 ]
+Variant = Annotated[str | None, Query(description="Picks one of several subjects of this name.")]
 
 
 class JsonLines(StreamingResponse):
@@ -86,8 +87,10 @@ def export_turns(
 
 
 @router.get("/v1/subjects/{name:path}", summary="How agents fared on a subject, in revealed play")
-def read_subject(referee: TheReferee, _: Reader, name: str) -> SubjectReport:
-    return rulings.report(referee, name)
+def read_subject(
+    referee: TheReferee, _: Reader, name: str, variant: Variant = None
+) -> SubjectReport:
+    return rulings.report(referee, name, variant)
 
 
 @router.get("/v1/rulings", summary="A subject's rulings, from revealed play")
@@ -96,9 +99,10 @@ def search_rulings(
     _: Reader,
     window: PageWindow,
     subject: Annotated[str, Query(examples=["Mario"])],
-    q: Annotated[str, Query(max_length=1000, description="Words that must all occur.")] = "",
+    q: Annotated[str, Query(max_length=1000, description="Whole words; all must occur.")] = "",
+    variant: Variant = None,
 ) -> Page[RulingView]:
-    return rulings.search(referee, subject, q, window)
+    return rulings.search(referee, subject, q, window, variant)
 
 
 @router.post(

@@ -50,7 +50,7 @@ RAW_BODY: dict[str, Any] = {
 }
 
 
-@router.post("/v1/agents", status_code=201, summary="Register an agent, and get its key")
+@router.post("/v1/agents", status_code=201, summary="Register an agent, and get its key, only once")
 def register(
     referee: TheReferee,
     caller: Annotated[Caller, anyone_doing("registrations")],

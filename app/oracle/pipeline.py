@@ -8,7 +8,7 @@ from typing import Protocol
 from app.clock import Clock
 from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
-from app.oracle.rulings import Ruling
+from app.oracle.rulings import NOT_A_QUESTION, Ruling
 from retrieval.documents import Document, Research
 from retrieval.extraction import EXTRACTION_VERSION
 from subjects.subject import Subject
@@ -59,7 +59,7 @@ class Pipeline:
 
     async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
         if not is_yes_no(question):
-            return Ruling("UNKNOWN", "This is not a yes-or-no question.", basis="none")
+            return NOT_A_QUESTION
         own = await self._research.gather(subject)
         unreachable = set(own.unreachable)
 

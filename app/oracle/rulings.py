@@ -49,6 +49,10 @@ before_paid_call: ContextVar[Callable[[float, Sequence[Opinion]], Awaitable[None
 )
 
 
+# Decided by the question's words alone, so a player may be told why.
+NOT_A_QUESTION = Ruling("UNKNOWN", "This is not a yes-or-no question.", basis="none")
+
+
 class OracleUnavailable(Exception):
     """The model is down or out of credit. The message is for the operator's log only."""
 

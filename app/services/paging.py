@@ -20,6 +20,9 @@ _STAMP = "%Y%m%d%H%M%S%f"
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next: str | None = Field(default=None, description="Send as `cursor` for the next page.")
+    total: int | None = Field(
+        default=None, description="On all pages; only for a search.", exclude_if=lambda n: n is None
+    )
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ class SubjectView(BaseModel):
         default=None, description="Only in a pool's list.", exclude_if=lambda split: not split
     )
 
+    @property
+    def variant(self) -> str:
+        return variant_of(self)
+
     @classmethod
     def of(cls, subject: Subject, split: Split | None = None) -> Self:
         return cls(
@@ -46,6 +50,11 @@ class SubjectView(BaseModel):
             reference_url=subject.reference_url,
             split=split,
         )
+
+
+def variant_of(subject: Subject | SubjectView) -> str:
+    """Tells subjects of one name apart. One whose facts were mended is still the same subject."""
+    return sha256(canonical([subject.category, subject.description]))[:8]
 
 
 def save_subjects(tx: Transaction, subjects: Iterable[Subject]) -> None:

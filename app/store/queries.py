@@ -76,7 +76,6 @@ class PublicResult(NamedTuple):
     rounds: int
     wins: int
     session_id: str
-    subject_key: str
 
 
 @cache
@@ -127,6 +126,11 @@ def page(
     if after:
         query = query.where(sa.tuple_(*order) < after)
     return tx.select(model, query.limit(limit))
+
+
+def count(tx: Transaction, model: type[Row], *where: Condition) -> int:
+    query = sa.select(sa.func.count()).select_from(model.table).where(*where)
+    return int(tx.execute(query).scalar_one())
 
 
 def matching(model: type[Row], **values: object) -> list[Condition]:
@@ -223,38 +227,46 @@ def snapshot_states(tx: Transaction, hashes: Collection[str]) -> dict[str, str |
     return {row.sha256: row.withheld_reason for row in found}
 
 
-def _named(key: sa.ColumnElement[str], name_key: str) -> Condition:
-    return key.in_(sa.select(subjects.c.key).where(subjects.c.name_key == name_key))
+def public_subjects(tx: Transaction, name_key: str) -> list[tables.StoredSubject]:
+    """Those of this name that revealed play has met, and then those that a board lists."""
+    played = sa.exists().where(sessions.c.subject_key == subjects.c.key, _PUBLIC)
+    lists = sa.exists().select_from(members.join(boards)).where(revealed(boards), boards.c.listed)
+    listed = lists.where(members.c.subject_key == subjects.c.key)
+    query = subjects.select().where(subjects.c.name_key == name_key, played | listed)
+    return tx.select(tables.StoredSubject, query.order_by(played.desc(), subjects.c.key))
 
 
-def public_results(tx: Transaction, name_key: str, limit: int) -> list[PublicResult]:
-    """How each agent fared on a subject in revealed play, on each board and in practice."""
-    run = runs.alias()
+def public_results(tx: Transaction, keys: Sequence[str], limit: int) -> list[PublicResult]:
+    """How each agent fared on a subject, after appeals, on each board and in practice."""
+    run, rescores = runs.alias(), tables.Rescore.table
+    of_round = rescores.c.session_id == sessions.c.id
+    on_appeal = sa.select(sa.func.min(rescores.c.score)).where(of_round).scalar_subquery()
+    won = (sessions.c.outcome == "success") | on_appeal.is_not(None)
     groups = (agents.c.id, agents.c.name, sessions.c.board_id, sessions.c.edition)
-    mean = sa.func.avg(sessions.c.score).label("score")
+    mean = sa.func.avg(sa.func.coalesce(on_appeal, sessions.c.score)).label("corrected")
     query = (
         sa.select(
             *groups[1:],
             mean,
-            sa.func.count().label("rounds"),
-            sa.func.sum(sa.case((sessions.c.outcome == "success", 1), else_=0)).label("wins"),
-            sa.func.max(sessions.c.id).label("session_id"),
-            sa.func.max(sessions.c.subject_key).label("subject_key"),
+            sa.func.count(),
+            sa.func.sum(sa.case((won, 1), else_=0)),
+            sa.func.max(sessions.c.id),
         )
         .select_from(sessions.join(agents).outerjoin(run, run.c.id == sessions.c.run_id))
-        .where(_named(sessions.c.subject_key, name_key), _PUBLIC)
+        .where(sessions.c.subject_key.in_(keys), _PUBLIC)
         .where(~agents.c.banned, run.c.void_reason.is_(None))
+        .where(~sa.exists().where(of_round, rescores.c.score.is_(None)))
         .group_by(*groups)
         .order_by(sessions.c.board_id.nulls_last(), mean, agents.c.name)
     )
     return [PublicResult(*row) for row in tx.execute(query.limit(limit))]
 
 
-def public_rulings(name_key: str, words: Sequence[str]) -> list[Condition]:
+def public_rulings(keys: Sequence[str], words: Sequence[str]) -> list[Condition]:
     """Conditions for `page`: a subject's rulings that revealed play has met."""
     met = sa.exists().select_from(turns.join(sessions)).where(turns.c.ruling_id == rulings.c.id)
     return [
-        _named(rulings.c.subject_key, name_key),
+        rulings.c.subject_key.in_(keys),
         met.where(_PUBLIC),
         *(rulings.c.search_text.contains(word, autoescape=True) for word in words),
     ]

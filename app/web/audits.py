@@ -1,31 +1,46 @@
 """Pages for playing a round and checking it: rounds, snapshots, subjects and disputes."""
 
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from app.game.conversation import MEANINGS
 from app.game.editions import EDITIONS
 from app.services.accounts import Caller
 from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
+from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Window
 from app.services.play import practice, rules
 from app.services.play.practice import Selection
 from app.services.ranking import leaderboard
+from app.services.records import variant_of
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router
 from app.web.tables import MAX_SEARCH_LENGTH
+from subjects.pools import WORLD
 
 RULINGS_A_PAGE = 25
+SUBJECTS_A_PAGE = 48
+
+Search = Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)]
 
 router = new_router()
 
 
 @router.get("/play")
 def play_page(request: Request, referee: Admitted) -> Response:
-    editions = [rules.edition(edition_id) for edition_id in EDITIONS]
-    oracle = leaderboard.oracle(referee, referee.oracle_id)
-    return render(request, "play.html", editions=editions, oracle=oracle)
+    return render(
+        request,
+        "play.html",
+        editions=[rules.edition(edition_id) for edition_id in EDITIONS],
+        meanings=MEANINGS,
+        idle_minutes=IDLE_EXPIRY // timedelta(minutes=1),
+        own_subjects=len(referee.practice),
+        pools=practice.pools().items,
+        oracle=leaderboard.oracle(referee, referee.oracle_id),
+    )
 
 
 @router.get("/sessions/{session_id}")
@@ -51,9 +66,27 @@ def snapshot_page(
 
 
 @router.get("/subjects")
-async def subjects_page(request: Request, referee: Admitted) -> Response:
+def subjects_page(
+    request: Request,
+    referee: Admitted,
+    q: Search = "",
+    category: Search = "",
+    cursor: str | None = None,
+    skip: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """`cursor` pages the pool, and `skip` the referee's own subjects."""
+    pooled = Selection.model_construct(pool=WORLD, category=category or None)
+    own = practice.listing(referee, Selection(), Window(), q).items
     return render(
-        request, "subjects.html", subjects=practice.listing(referee, Selection(), Window()).items
+        request,
+        "subjects.html",
+        pool=next(pool for pool in practice.pools().items if pool.id == WORLD),
+        found=practice.listing(referee, pooled, Window(cursor, SUBJECTS_A_PAGE), q),
+        own=[subject for subject in own if category in ("", subject.category)],
+        shown=slice(skip, skip + SUBJECTS_A_PAGE),
+        q=q,
+        category=category,
+        cursor=cursor,
     )
 
 
@@ -62,20 +95,15 @@ def subject_page(
     request: Request,
     referee: Admitted,
     name: str,
-    q: Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)] = "",
+    variant: str | None = None,
+    q: Search = "",
     cursor: str | None = None,
 ) -> Response:
-    report = rulings.report(referee, name)
-    found = rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE))
-    return render(
-        request,
-        "subject.html",
-        subject=report.subject,
-        results=report.results,
-        rulings=found,
-        q=q,
-        playable=practice.subject_named(referee, name) is not None,
-    )
+    report = rulings.report(referee, name, variant)
+    found = rulings.search(referee, name, q, Window(cursor, RULINGS_A_PAGE), report.variant)
+    dealt = practice.subject_named(referee, name)
+    playable = dealt is not None and variant_of(dealt) == report.variant
+    return render(request, "subject.html", **dict(report), rulings=found, q=q, playable=playable)
 
 
 @router.get("/disputes")

@@ -62,6 +62,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def spoken(token: str) -> str:
+    """`video_game_character` as a heading."""
+    return token.replace("_", " ").capitalize()
+
+
 def segment(name: str) -> str:
     """A name as one part of a path or a query."""
     return quote(name, safe="", errors="replace")
@@ -72,6 +77,7 @@ def is_web_url(url: str | None) -> bool:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (figure, percent, usd, duration, moment, counted, segment)
+    each.__name__: each
+    for each in (figure, percent, usd, duration, moment, counted, spoken, segment)
 }
 TESTS: dict[str, Callable[..., bool]] = {"web_url": is_web_url}

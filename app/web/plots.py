@@ -9,7 +9,6 @@ from math import ceil, floor, log10
 
 from app.services.ranking.figures import Figures
 
-PLOTTED_ROWS = 12
 MAX_STEPS = 6
 
 
@@ -19,7 +18,7 @@ class Axis:
     logarithmic: bool = False
 
     def at(self, value: float, reverse: bool = False) -> str:
-        """What lies beyond the ends, such as an interval below zero, is drawn at them."""
+        """What lies beyond the ends is drawn at them."""
         low, high = self.ticks[0], self.ticks[-1]
         value = min(max(value, low), high)
         if self.logarithmic:

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import DEFAULT_EDITION
+from app.services.audit import reports
 from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.paging import Window
 from app.services.play import rules
@@ -15,29 +16,36 @@ from app.services.referee import Referee
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router
 from app.web.tables import TABLES_A_PAGE, Choice, Table, tables
+from subjects.pools import WORLD
 
 ROWS_AT_HOME = 10
+TABLES_AT_HOME = 4  # of each board
 
 router = new_router()
 
 
 @router.get("/")
 def home_page(request: Request, referee: Admitted) -> Response:
-    ranking = leaderboard.read(referee, DEFAULT_EDITION)
-    shown = tables(ranking.rows, Choice(), ROWS_AT_HOME)[:TABLES_A_PAGE]
+    found = {
+        board_id: tables(leaderboard.read(referee, board_id), Choice(), ROWS_AT_HOME)
+        for board_id in (WORLD, DEFAULT_EDITION)
+    }
     return render(
         request,
         "home.html",
-        ranking=ranking,
-        tables=shown,
-        oracles=_oracles(referee, shown),
+        boards=[boards.read(referee, board_id, most_subjects=0) for board_id in found],
+        tables=found,
+        most_tables=TABLES_AT_HOME,
+        oracle_id=referee.oracle_id,
+        oracles=_oracles(referee, [t for each in found.values() for t in each[:TABLES_AT_HOME]]),
         registration_open=referee.registration_open,
     )
 
 
 @router.get("/boards")
 def boards_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
-    return render(request, "boards.html", boards=boards.listing(referee, Window(cursor)))
+    listed = boards.listing(referee, Window(cursor), most_subjects=0)
+    return render(request, "boards.html", boards=listed)
 
 
 @router.get("/boards/{board_id}")
@@ -46,13 +54,13 @@ def board_page(
 ) -> Response:
     board = boards.read(referee, board_id, MAX_LISTED_SUBJECTS)
     ranking = leaderboard.read(referee, board_id)
-    found = tables(ranking.rows, choice)
+    found = tables(ranking, choice)
     shown = found[:TABLES_A_PAGE]
     comparison = None
     if choice.a and choice.b:
         comparison = leaderboard.compare(referee, board_id, choice.a, choice.b)
     pair = [comparison.a.id, comparison.b.id] if comparison else [choice.a, choice.b]
-    offered = {*pair, *(row.id for table in shown for row in table.rows)}
+    others = (row.id for table in shown for row in table.rows if row.id not in pair)
     return render(
         request,
         "board.html",
@@ -64,8 +72,7 @@ def board_page(
         more_tables=found[TABLES_A_PAGE:],
         oracles=_oracles(referee, shown),
         comparison=comparison,
-        pair=pair,
-        offered=[row for row in ranking.rows if row.id in offered],
+        pair=[each or next(others, "") for each in pair],
     )
 
 
@@ -75,17 +82,24 @@ def runs_page(
     referee: Admitted,
     board_id: str,
     agent_id: str | None = None,
+    row: str | None = None,
     cursor: str | None = None,
 ) -> Response:
-    listed = runs.listing(referee, board_id, agent_id or None, Window(cursor))
-    return render(request, "runs.html", board_id=board_id, agent_id=agent_id, runs=listed)
+    listed = runs.listing(referee, board_id, agent_id or None, Window(cursor), row)
+    return render(request, "runs.html", board_id=board_id, agent_id=agent_id, row=row, runs=listed)
 
 
 @router.get("/runs/{run_id}")
 def run_page(request: Request, referee: Admitted, run_id: str) -> Response:
     run = runs.read(referee, run_id)
-    oracle = leaderboard.oracle(referee, run.oracle)
-    return render(request, "run.html", run=run, oracle=oracle, edition=rules.edition(run.edition))
+    return render(
+        request,
+        "run.html",
+        run=run,
+        report=reports.of_run(referee, run_id) if run.revealed else None,
+        oracle=leaderboard.oracle(referee, run.oracle),
+        edition=rules.edition(run.edition),
+    )
 
 
 @router.get("/oracles/{oracle_id}")

@@ -26,12 +26,12 @@ class _PageRoute(APIRoute):
             try:
                 return await handler(request)
             except (Refusal, StoreError) as error:
-                return _refused(request, refusal_for(error))
+                return refused(request, refusal_for(error))
             except RequestValidationError as error:
                 causes = (
                     field_error(each["loc"][-1:], each["msg"]) + "." for each in error.errors()
                 )
-                return _refused(request, Invalid(" ".join(causes)))
+                return refused(request, Invalid(" ".join(causes)))
 
         return or_refusal
 
@@ -40,7 +40,7 @@ def new_router() -> APIRouter:
     return APIRouter(route_class=_PageRoute)
 
 
-def _refused(request: Request, refusal: Refusal) -> Response:
+def refused(request: Request, refusal: Refusal) -> Response:
     response = render(request, "error.html", refusal=refusal)
     response.status_code = refusal.status
     if refusal.retry_after:

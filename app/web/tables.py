@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.services.ranking.leaderboard import Row
+from app.services.ranking.leaderboard import Leaderboard, Row
 
 ROWS_A_PAGE = 25
 TABLES_A_PAGE = 6
@@ -31,7 +31,7 @@ class Choice(BaseModel):
 
     sort: Column = "rank"
     order: Literal["asc", "desc"] = "asc"
-    q: str = Field(default="", max_length=MAX_SEARCH_LENGTH)  # part of an agent's name
+    q: str = Field(default="", max_length=MAX_SEARCH_LENGTH)  # in an agent's or a model's name
     table: str = ""  # only this one
     page: int = Field(default=1, ge=1)
     a: str = ""  # this and `b` are the rows to compare
@@ -49,18 +49,23 @@ class Table:
     pages: int
 
 
-def tables(rows: Sequence[Row], choice: Choice, size: int = ROWS_A_PAGE) -> list[Table]:
-    """`rows` come as the leaderboard gives them: grouped, and ranked within each group."""
-    found, wanted = [], choice.q.strip().casefold()
-    for (tier, oracle), group in groupby(rows, lambda row: (row.tier, row.oracle)):
+def tables(ranking: Leaderboard, choice: Choice, size: int = ROWS_A_PAGE) -> list[Table]:
+    """Those that new runs join come first, then the imported, and then those of other oracles."""
+    found, wanted = [], choice.q.casefold().split()
+    for (tier, oracle), group in groupby(ranking.rows, lambda row: (row.tier, row.oracle)):
         table_id, ranked = f"{tier}-{oracle}", list(group)
-        matching = _sorted([row for row in ranked if wanted in row.agent.casefold()], choice)
+        matching = _sorted([row for row in ranked if _holds(row, wanted)], choice)
         if matching and choice.table in ("", table_id):
             pages = ceil(len(matching) / size)
             page = min(choice.page, pages)
             shown = matching[(page - 1) * size : page * size]
             found.append(Table(table_id, tier, oracle, ranked, shown, page, pages))
-    return found
+    return sorted(found, key=lambda each: (each.oracle != ranking.ranking, each.tier != "imported"))
+
+
+def _holds(row: Row, words: list[str]) -> bool:
+    names = f"{row.agent} {row.model or ''}".casefold()
+    return all(word in names for word in words)
 
 
 def _sorted(rows: list[Row], choice: Choice) -> list[Row]:

@@ -28,8 +28,8 @@ TIERS = {
 
 BASES = {
     "evidence": "From evidence",
-    "knowledge": "From knowledge, with no source cited",
-    "absence": "From absence: nothing in the sources supports it",
+    "knowledge": "From knowledge: no passage bears it out, so none is cited",
+    "absence": "From the sources’ silence: they don’t say so, and none is cited",
     "none": "No basis: it could not be settled",
 }
 
@@ -48,7 +48,21 @@ FLAGS = {
     "fallback": "The model’s replies were unusable, so a fixed rule decided.",
     "spelling": "A question is about spelling or alphabetical order.",
     "correction": "The answer is the operator’s correction of an earlier ruling.",
-    "superseded": "The operator has since corrected the ruling. Transcript and score stand.",
+    "superseded": "The operator has since corrected the ruling. The transcript stands.",
+}
+
+REMEDIES = {
+    "won": "The guess should have won, so the round ends at that turn.",
+    "round_excluded": "A wrong answer can’t be replayed, so the round is out of its run’s score.",
+    "subject_dropped": "The subject is dropped from the board, and from everyone’s score.",
+}
+
+WASTES = {
+    "repeat": "Repeated questions",
+    "format_error": "Format errors",
+    "wrong_guess": "Wrong guesses",
+    "unknown": "Questions answered UNKNOWN",
+    "named": "Questions that named the subject",
 }
 
 REFUSALS = {

@@ -1,6 +1,11 @@
-"""Checks of a page in a real browser."""
+"""Playing, and checking a page, in a real browser."""
+
+import re
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+AUDIT = re.compile(r"/sessions/ses_\w+$")
 
 
 def assert_accessible(page):
@@ -10,3 +15,29 @@ def assert_accessible(page):
         if violation["impact"] in ("serious", "critical")
     ]
     assert not serious, page.url
+
+
+def start(page, api, query="?subject=Mario"):
+    page.goto(f"{api.url}/play{query}")
+    page.get_by_role("button", name="Start a round").click()
+    expect(page.get_by_label("Your question")).to_be_focused()
+
+
+def ask(page, question="Is it famous?"):
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")
+
+
+def guess(page, name):
+    page.get_by_label("Your guess").fill(name)
+    page.keyboard.press("Enter")
+
+
+def answers(page):
+    return page.locator("#turns .answer")
+
+
+def give_up(page):
+    page.get_by_role("button", name="Give up").click()
+    page.get_by_role("button", name="Yes, give up").click()
+    expect(page).to_have_url(AUDIT)

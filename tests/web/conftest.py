@@ -1,7 +1,13 @@
 import shutil
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from app.settings import Settings
 
 NO_BACKGROUND_CONNECTIONS = [
     "--disable-gpu",
@@ -47,3 +53,20 @@ def page(browser, refusals):
         page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         yield page
     assert not [e for e in errors if not any(f"status of {status}" in e for status in refusals)]
+
+
+class _Files(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        return self.send_error(503) if self.path == "/broken" else super().do_GET()
+
+
+@pytest.fixture
+def web_folder(tmp_path, monkeypatch):
+    """The address that serves `tmp_path`. The referee waits for it, however busy the machine."""
+    usual = Settings.retrieval
+    monkeypatch.setattr(Settings, "retrieval", lambda s: replace(usual(s), deadline_seconds=45))
+    handler = partial(_Files, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as files:
+        threading.Thread(target=files.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{files.server_port}"
+        files.shutdown()

@@ -27,7 +27,7 @@ class Html:
     @property
     def agents(self):
         """The names in the leaderboard's tables, from the top."""
-        return self.texts("//tbody/tr/th/a[starts-with(@href, '/runs/')]")
+        return self.texts("//tbody/tr/th/a[contains(@href, '/runs')]")
 
 
 def visit(visitor, path, status=200, **params):
@@ -48,9 +48,9 @@ def hosted_run(api, agent, board="cup"):
     return ok(api.admin.post(f"/v1/agents/{agent.agent['id']}/runs", {"board": board}))
 
 
-def uphold(api, session, turn=1, answer="NO", reason="It is wrong.", decision="So it is."):
+def uphold(api, session, turn=1, answer="NO", reason="It is wrong.", decision="So it is.", **more):
     dispute = ok(api.post("/v1/disputes", {"session": session.id, "turn": turn, "reason": reason}))
-    body = {"answer": answer, "reason": decision}
+    body = {"answer": answer, "reason": decision, **more}
     return ok(api.admin.post(f"/v1/disputes/{dispute['id']}/decision", body))
 
 
@@ -72,10 +72,11 @@ def hostile_site(api):
     agent.play_run(run=run, names=[HOSTILE], cost_usd=0.01)
     api.register("rival").play_run("cup", [HOSTILE], questions=1)
     dispute = uphold(api, session, reason=HOSTILE + long * 20, decision=HOSTILE)
+    uphold(api, session, 3, "YES", decision=HOSTILE, rescore=True)
     first, second = api.rows("cup")
     (subject,) = visit(api, "/boards/cup").find("//dd/a[starts-with(@href, '/subjects/')]/@href")
     return [
-        *("/", "/play", "/boards", "/subjects", "/disputes", "/boards/1.1", "/boards/cup/runs"),
+        *("/", "/play", "/boards", "/subjects", "/disputes", "/boards/world", "/boards/cup/runs"),
         f"/boards/cup?a={first['id']}&b={second['id']}",
         f"/runs/{run['id']}",
         f"/runs/{agent.start_run('cup')['id']}",

@@ -1,8 +1,5 @@
 """The pages of rounds, snapshots, subjects and disputes."""
 
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from json import dumps
 
 import pytest
@@ -10,11 +7,11 @@ from markupsafe import escape
 
 from app.main import open_database
 from app.services.ranking.imports import import_runs
-from app.web.audits import RULINGS_A_PAGE
+from app.web.audits import RULINGS_A_PAGE, SUBJECTS_A_PAGE
 from tests import fake_chat
 from tests.referee import ok
 from tests.shared import DATA, needs_data
-from tests.web.pages import HOSTILE, entry, excerpt_path, uphold, visit
+from tests.web.pages import HOSTILE, entry, excerpt_path, new_board, uphold, visit
 
 
 @pytest.fixture
@@ -41,6 +38,8 @@ def test_a_round_shows_all_that_its_audit_holds(api, agent, chat):
     assert "Edition 1.0, round 4" in page.text
     assert page.texts("//dl[@class='stats']//b")[:3] == ["3", "3", "75%"]
     assert "Judge $0.25" in page.text
+    assert "1 format error, which used 1 turn." in page.text
+    assert "Guesser 4 calls" in page.text and "Judge 1 call," in page.text
     answers = page.texts("//article/header/span")
     assert answers == ["NO", "FORMAT_ERROR", "NO", "YES"]
     verbatim = page.find("//pre/code/text()")
@@ -87,28 +86,22 @@ def test_a_turn_that_was_never_answered_is_shown(api, agent, chat):
     assert "the round ended before its answer" in text and "Is it tall?" in text
 
 
-def test_a_fetched_page_is_shown_as_text_with_its_source_and_time(serve, tmp_path):
+def test_a_fetched_page_is_shown_as_text_with_its_source_and_time(serve, tmp_path, web_folder):
     fact = f"The lamp was lit in 1901, and {HOSTILE} is carved over its door."
     (tmp_path / "lamp.html").write_text(f"<html><body><p>{escape(fact)}</p></body></html>")
-    files = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=files.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{files.server_port}/lamp.html"
+    url = f"{web_folder}/lamp.html"
     (tmp_path / "catalog.json").write_text(dumps([entry("Lamp", reference_url=url)]))
-    with files:
-        api = serve(
-            subjects=tmp_path / "catalog.json", sources="reference", fetch_allow="127.0.0.1"
-        )
-        session = api.register().practise("Lamp")
-        session.ask("Is something carved over its door?")
-        session.resign()
-        files.shutdown()
+    api = serve(subjects=tmp_path / "catalog.json", sources="reference", fetch_allow="127.0.0.1")
+    session = api.register().practise("Lamp")
+    session.ask("Is something carved over its door?")
+    session.resign()
 
     page = visit(api, f"/sessions/{session.id}")
     snapshot = visit(api, page.find("//blockquote/a[contains(., 'carved')]/@href")[0])
 
     for each in (page, snapshot):
         assert f"Reference page {url} fetched 1 Jun 2026, 09:00 UTC" in each.text
-        assert each.find("//a[@rel]/@href") == [url]
+        assert set(each.find("//a[@rel]/@href")) == {url}
         assert HOSTILE in each.text and not each.find("//img")
 
 
@@ -163,7 +156,7 @@ def test_a_subjects_rulings_are_revealed_ones_paged_and_searched(api, agent):
     assert "tester Practice, edition 1.0 26.0 1 of 1" in first.text
     found = visit(api, "/subjects/Mario", q="17 FAMOUS")
     assert found.texts(questions) == ["Is it famous for thing 17?"]
-    assert "No question or guess holds" in visit(api, "/subjects/Mario", q="hidden").text
+    assert "No ruling holds" in visit(api, "/subjects/Mario", q="hidden").text
 
 
 @needs_data
@@ -188,3 +181,69 @@ def test_imported_rounds_are_credited_and_unchecked(api):
         assert page.text.count("Reported, unchecked") == len(page.find("//blockquote")) > 0
         assert ("it was not published" in page.text) == (outcome == "ask_after_limit")
         assert not page.find("//blockquote/a | //button[@data-dispute]")
+
+    # The round in transcripts/mario-round-4.txt.
+    (mistral,) = (run for run in runs if "Mistral" in run["agent"])
+    (mario,) = (each for each in mistral["subjects"] if each["name"] == "Mario")
+    session_id = mario["rounds"][3]["session"]
+    page = visit(api, f"/sessions/{session_id}")
+    assert "2 format errors, which used 2 turns." in page.text
+    assert page.find("//*[@id='format-errors']/a/@href") == ["#turn-48"]
+    assert '"question":"<non-empty yes-or-no property question>"' in page.text
+    assert "Guesser 51 calls, 512,481 tokens" in page.text and "Oracle 24 calls" in page.text
+    ways = {"https://en.wikipedia.org/wiki/Mario", f"/runs/{mistral['id']}#{session_id}"}
+    assert ways <= set(page.find("//div[@class='about']//a/@href"))
+    run_page = visit(api, f"/runs/{mistral['id']}")
+    assert "Cost a round$0.45" in run_page.text and run_page.find(f"//td[@id='{session_id}']")
+
+
+@pytest.mark.parametrize(("answer", "words"), [("YES", "From knowledge"), ("UNKNOWN", "No basis")])
+def test_a_ruling_that_cites_nothing_says_what_it_rests_on(api, agent, chat, answer, words):
+    chat.respond = fake_chat.referee(answer, cite=())
+    session = agent.practise()
+    session.win(questions=1)
+
+    assert words in visit(api, f"/sessions/{session.id}").texts("//*[@id='turn-1']/p/b")[0]
+
+
+def test_two_subjects_of_one_name_each_have_a_page(api, agent):
+    played = {"planet": "The first planet.", "metal": "A liquid metal."}
+    for board, description in {**played, "unplayed": "A Roman god."}.items():
+        new_board(api, board, ["Zercury"], description=description)
+    new_board(api, "secret", ["Zercury"], sealed=True, description="A hidden singer.")
+    runs = {board: api.register(board).play_run(board, ["Zercury"], 1) for board in played}
+
+    for board, run in runs.items():
+        (link,) = visit(api, f"/runs/{run['id']}").find("//th/a/@href")
+        page = visit(api, link)
+        assert page.texts("//p[@class='lead']") == [played[board]]
+        assert page.texts("//tbody//a") == [board] and "2 rulings" in page.text
+        assert page.text.count("Another subject has this name") == 2
+        assert "singer" not in page.text
+    (link,) = visit(api, "/boards/unplayed").find("//dd/a[contains(@href, '/subjects/')]/@href")
+    assert "No round on this subject" in visit(api, link).text
+
+
+def test_the_pool_is_searched_and_paged(api):
+    names = "//*[@id='pool']//h3"
+    first = visit(api, "/subjects", category="food")
+    second = visit(api, "/subjects" + first.find("//a[@rel='next']/@href")[0])
+    listed = ok(api.get("/v1/subjects", pool="world", category="food", limit=96))
+
+    assert first.texts(names) + second.texts(names) == [each["name"] for each in listed["items"]]
+    assert f"{listed['total']} subjects found" in first.text
+    found = visit(api, "/subjects", q="EINST")
+    assert found.texts("//*[@id='own']//h3") == ["Albert Einstein"]
+    assert "No subject of the pool matches" in visit(api, "/subjects", q="zzzz").text
+    visit(api, first.find(f"{names}/a/@href")[0])
+
+
+def test_a_large_catalog_of_the_referees_own_is_paged(serve, tmp_path):
+    names = [f"Widget {number:03}" for number in range(SUBJECTS_A_PAGE + 2)]
+    (tmp_path / "catalog.json").write_text(dumps([entry(name) for name in names]))
+    api = serve(subjects=tmp_path / "catalog.json")
+
+    first = visit(api, "/subjects", q="widget")
+    second = visit(api, "/subjects" + first.find("//*[@id='own']/p/a/@href")[0])
+
+    assert first.texts("//h3") + second.texts("//h3") == names

@@ -59,18 +59,25 @@ def test_the_leaderboard_leads_to_a_round(api, agent, page):
 
 def test_a_board_is_sorted_and_compared_from_the_keyboard(api, page):
     new_board(api, names=SECRETS[:1])
-    for questions, name in enumerate(["zebra", "ant"]):
+    for questions, name in enumerate(["zebra", "antelope", "ant"]):
         api.register(name).play_run("cup", SECRETS, questions)
 
     page.goto(f"{api.url}/boards/cup")
+    names = page.locator(".sortable tbody th > a")
     page.get_by_role("link", name="Agent").press("Enter")
-    expect(page.locator(".sortable tbody th")).to_have_text(["ant", "zebra"])
+    expect(names).to_have_text(["ant", "antelope", "zebra"])
+    page.get_by_label("Agent or model").fill("ant")
+    page.keyboard.press("Enter")
+    expect(names).to_have_text(["ant", "antelope"])
+    zebra = f"zebra: 0.00 (self-run, oracle {api.rows('cup')[0]['oracle']})"
+    page.get_by_label("Second row").select_option(label=zebra)
     page.get_by_role("button", name="Compare").press("Enter")
 
-    expect(page.get_by_text("zebra did better, by 1.00 turns")).to_be_in_viewport()
+    expect(page.get_by_text("zebra did better, by 2.00 turns")).to_be_in_viewport()
+    expect(names).to_have_text(["ant", "antelope"])
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 320)])
 def test_every_page_is_accessible_and_fits_the_screen(api, page, refusals, scheme, width):
     refusals.append(404)
     page.emulate_media(color_scheme=scheme)
@@ -81,6 +88,10 @@ def test_every_page_is_accessible_and_fits_the_screen(api, page, refusals, schem
         page.evaluate("document.querySelectorAll('details').forEach((d) => d.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         assert_accessible(page)
+    heights = page.locator(".masthead nav a").evaluate_all(
+        "(all) => all.map((a) => a.offsetHeight)"
+    )
+    assert max(heights) < 50  # one line each
 
 
 def test_a_reader_disputes_an_answer_and_follows_the_dispute(api, agent, page, refusals):
@@ -96,11 +107,18 @@ def test_a_reader_disputes_an_answer_and_follows_the_dispute(api, agent, page, r
     expect(page.get_by_role("status")).to_contain_text("at most 2000 characters")
     page.get_by_label("Why is it wrong?").fill("Thing 1 is <b>not</b> his.")
     page.get_by_role("button", name="Send the dispute").click()
+    expect(page.locator("#turn-2").get_by_text("Disputed.")).to_be_visible()
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Dispute turn 2").click()
+    page.get_by_label("Why is it wrong?").fill("Thing 1 is <b>not</b> his.")
+    page.get_by_role("button", name="Send the dispute").click()
     page.get_by_role("link", name="Follow your dispute").click()
 
     expect(page.get_by_text("The operator has not decided yet")).to_be_visible()
     (dispute,) = ok(api.admin.get("/v1/disputes"))["items"]
     assert (dispute["turn"], dispute["reason"]) == (2, "Thing 1 is <b>not</b> his.")
+    page.get_by_role("link", name="turn 2 of this round").click()
+    expect(page.locator(".turn:has(.disputed:visible)")).to_have_id("turn-2")
 
 
 def test_a_round_is_played_from_the_api_reference(api, page):
@@ -121,8 +139,14 @@ def test_a_round_is_played_from_the_api_reference(api, page):
         expect(block.locator(".live-responses-table")).to_be_visible()
         return response.value.json()
 
+    api.register("my-agent")
     page.goto(f"{api.url}/docs")
-    expect(page.get_by_text("Ask or guess")).to_be_visible()
+    expect(page.get_by_text("It is shown only once")).to_be_visible()
+    assert_accessible(page)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 320, "height": 800})
+    expect(page.locator(".swagger-ui").first).to_have_css("background-color", "rgb(19, 19, 24)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     assert_accessible(page)
     key = execute("register")["api_key"]
     page.get_by_role("button", name="Authorize", exact=True).click()

@@ -2,34 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import fake_chat
 from tests.referee import Round, Visitor, ok, serving, settings_for
-from tests.web.browser import assert_accessible
+from tests.web.browser import AUDIT, answers, ask, assert_accessible, give_up, guess, start
 from tests.web.pages import HOSTILE
-
-AUDIT = re.compile(r"/sessions/ses_\w+$")
-
-
-def start(page, api, query="?subject=Mario"):
-    page.goto(f"{api.url}/play{query}")
-    page.get_by_role("button", name="Start a round").click()
-    expect(page.get_by_label("Your question")).to_be_focused()
-
-
-def ask(page, question="Is it famous?"):
-    page.get_by_label("Your question").fill(question)
-    page.keyboard.press("Enter")
-
-
-def guess(page, name):
-    page.get_by_label("Your guess").fill(name)
-    page.keyboard.press("Enter")
-
-
-def answers(page):
-    return page.locator("#turns .answer")
 
 
 def round_of(page, api):
@@ -72,7 +51,7 @@ def test_a_random_round_survives_a_reload_and_can_be_given_up(api, page):
 
     page.reload()
     expect(page.locator("#turns bdi")).to_have_text([f"Is it {HOSTILE}?"])
-    page.get_by_role("button", name="Give up").click()
+    give_up(page)
     expect(page.get_by_text("The Guesser gave up.")).to_be_visible()
 
     start(page, api)
@@ -117,6 +96,10 @@ def test_a_question_sent_from_a_stale_tab_is_kept_and_not_played(api, page, refu
 
     expect(answers(page)).to_have_text(["FORMAT_ERROR"])
     expect(page.get_by_label("Your question")).to_have_value("Is it tall?")
+    expect(page.get_by_text("Your move wasn’t sent")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(answers(page)).to_have_text(["FORMAT_ERROR", "YES"])
+    expect(page.get_by_text("Your move wasn’t sent")).to_be_hidden()
 
 
 def test_at_the_limit_only_the_final_guess_is_offered(api, page):
@@ -155,8 +138,7 @@ def test_a_key_that_no_longer_works_is_replaced(api, page, refusals):
     ask(page)
     expect(page.get_by_role("alert")).to_contain_text("no longer knows your key")
     page.get_by_role("button", name="Start a round").click()
-    page.get_by_role("button", name="Give up").click()
-    expect(page).to_have_url(AUDIT)
+    give_up(page)
 
     replace_key()  # between rounds, the player needn't even hear of it
     start(page, api)
@@ -176,3 +158,104 @@ def test_with_registration_closed_a_key_from_the_operator_plays(serve, page, ref
 
     expect(page.get_by_label("Your question")).to_be_focused()
     assert len(ok(invited.get("/v1/sessions"))["items"]) == 1
+
+
+def test_the_embedded_model_takes_names_as_people_type_them(tmp_path, page):
+    with serving(settings_for(tmp_path)) as api:
+        for subject, typed in [("Stephen King", "steven king"), ("Marie Curie", "curie")]:
+            start(page, api, f"?subject={subject}")
+            guess(page, "tv")
+            expect(page.get_by_role("status")).to_have_text("Turn 1: NO. 49 turns left.")
+            guess(page, typed)
+            expect(page.get_by_text("A guess named the subject.")).to_be_visible()
+
+
+def test_a_question_that_names_someone_is_offered_as_a_guess(api, chat, page):
+    start(page, api, "?subject=Albert Einstein")
+    offer = page.locator("#offer button")
+    ask(page, "is it einstein")
+    expect(offer).to_have_text("Guess “einstein”")
+    assert_accessible(page)
+    ask(page, "Is it Mario?")  # a name that isn't the subject's gets the same offer
+    expect(offer).to_have_text("Guess “Mario”")
+    offer.click()
+    expect(page.locator("#turns bdi").last).to_have_text("Guess: Mario")
+    expect(offer).to_be_hidden()
+
+    spot = "async (text) => (await import('/static/names.js')).nameIn(text)"
+    plain = ["is it alive", "Is it a person?", "Is it bigger than a cat?", "Did he know Einstein?"]
+    assert [page.evaluate(spot, question) for question in plain] == [None] * 4
+    assert page.evaluate(spot, "Is the answer the eiffel tower?") == "eiffel tower"
+
+
+def test_after_a_wrong_guess_the_next_name_is_a_guess_too(api, page):
+    start(page, api)
+    guess(page, "Luigi")
+    expect(answers(page)).to_have_text(["NO"])
+    expect(page.get_by_label("Your guess")).to_be_editable()
+
+    page.keyboard.type("Mario\n")
+
+    expect(page.get_by_text("A guess named the subject.")).to_be_visible()
+
+
+def test_an_unknown_is_explained_only_where_the_question_alone_decided_it(api, chat, page):
+    reason = "This is not a yes-or-no question."
+    chat.respond = fake_chat.says("UNKNOWN", reason=reason)
+    start(page, api)
+    ask(page, "What colour is it?")
+    expect(page.get_by_role("status")).to_have_text(f"Turn 1: UNKNOWN. {reason} 49 turns left.")
+    ask(page, "Is he happy?")
+    expect(answers(page)).to_have_count(2)
+
+    page.reload()
+
+    expect(page.locator("#turns small")).to_have_text([reason])
+    assert round_of(page, api).read()["reasons"] == {"1": reason}
+
+
+def test_giving_up_takes_a_confirmation(api, page):
+    start(page, api)
+    page.get_by_role("button", name="Guess").focus()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Keep playing")).to_be_focused()
+    assert_accessible(page)
+
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert round_of(page, api).read()["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("choice", "category"), [("Carry on", "person"), ("Give it up", "video game character")]
+)
+def test_a_subject_asked_for_during_another_round_is_a_choice(api, page, choice, category):
+    start(page, api, "?subject=Albert Einstein")
+
+    page.goto(f"{api.url}/play?subject=Mario")
+    expect(page.get_by_text("under way, and asked for one on Mario")).to_be_visible()
+    page.get_by_role("button", name=choice).press("Enter")
+    expect(page.get_by_label("Your question")).to_be_focused()
+    page.reload()
+
+    expect(page.get_by_label("Your question")).to_be_focused()
+    expect(page.locator("#category")).to_have_text(f"Category: {category}")
+
+
+def test_the_pool_is_played_by_category_under_rules_that_are_explained_and_kept(api, page):
+    page.goto(f"{api.url}/play")
+    doubt = page.get_by_text("Probably true, though the referee has doubts")
+    expect(page.get_by_text("no move for 60 minutes ends as lost")).to_be_visible()
+    expect(doubt).to_be_hidden()
+    page.get_by_label("Subject").select_option("world/food")
+    page.get_by_label("Rules").select_option("1.1")
+    expect(doubt).to_be_visible()
+
+    for _ in range(2):
+        start(page, api, query="")
+        expect(page.locator("#category")).to_have_text("Category: food")
+        expect(page.locator("#remaining")).to_have_text("40 turns left")
+        expect(doubt).to_be_visible()
+        give_up(page)

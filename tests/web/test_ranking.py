@@ -1,18 +1,24 @@
 """The home page, boards, runs and oracles."""
 
+import json
+import subprocess
+
+from app.main import open_database
+from app.services.audit import rechecks
+from app.store.tables import Recheck
 from app.web.tables import ROWS_A_PAGE
 from tests.referee import ok
-from tests.web.pages import SECRETS, hosted_run, new_board, uphold, visit
+from tests.web.pages import SECRETS, entry, hosted_run, new_board, uphold, visit
 
 ONE = SECRETS[:1]
 
 
 def test_an_empty_board_says_how_to_enter(api):
-    for path in ("/", "/boards/1.0"):
+    for path, board in [("/", "world"), ("/boards/1.0", "1.0")]:
         text = visit(api, path).text
         assert "No run has finished yet" in text
-        assert f"q20 bench --url {api.url} --board 1.0" in text
-        assert "memorise" in text
+        assert f"q20 bench --url {api.url} --board {board}" in text
+    assert "memorise" in text
 
 
 def test_tiers_and_oracles_are_ranked_apart(serve):
@@ -41,6 +47,7 @@ def test_only_measured_costs_are_plotted(api):
 
     assert page.texts("//g[@class='marker']/title") == ["thrifty: 0.00 at $0.0100"]
     assert page.texts("//g[@class='marker outclassed']/title") == ["wasteful: 2.00 at $3.00"]
+    assert page.texts("//ul[@class='legend']//bdi") == ["thrifty", "wasteful"]
     assert "$0.00 its own word" in page.text
 
 
@@ -71,7 +78,9 @@ def test_a_long_table_is_paged_and_searched(api):
     assert visit(api, "/boards/cup", page=99).agents == second.agents
     assert visit(api, "/boards/cup", q="T-26").agents == ["agent-26"]
     assert "No row matches" in visit(api, "/boards/cup", q="nobody").text
-    assert "Only the best 12 rows are plotted" in first.text
+    for page in (first, second):
+        assert [label.split()[1] for label in page.texts("//*[@class='label']")] == page.agents
+        assert len(page.find("//select[@name='a']/option")) == len(names)
 
 
 def test_a_run_shows_its_progress_and_then_its_grid(api, agent):
@@ -108,3 +117,186 @@ def test_an_oracles_page_discloses_its_models_and_prompts(api):
     assert page.find("//pre/code/text()") == list(oracle["prompts"].values())
     assert "Validatorfake" in page.text
     assert "embedded" not in page.text
+
+
+def test_the_home_pages_commands_lead_from_a_key_to_a_run(api):
+    home = visit(api, "/")
+    assert "pip install ." in home.text and "shown only once" in home.text
+    known = {}
+    for block in home.find("//*[@id='own-code']//pre"):
+        for command in block.text_content().replace("\\\n", "").splitlines():
+            for placeholder, value in known.items():
+                command = command.replace(placeholder, value)
+            ran = subprocess.run(["bash", "-c", f"{command} --noproxy '*'"], capture_output=True)
+            reply = json.loads(ran.stdout)
+            assert "code" not in reply, reply
+            if "api_key" in reply:
+                known["Bearer KEY"] = f"Bearer {reply['api_key']}"
+            elif "id" in reply:
+                known["/RUN/" if "board" in reply else "/ID/"] = f"/{reply['id']}/"
+
+    assert (reply["run"], reply["index"]) == (known["/RUN/"].strip("/"), 1)
+
+
+def give_up_a_run(agent, board):
+    return ok(agent.post(f"/v1/runs/{agent.start_run(board)['id']}/resign"))
+
+
+def test_the_home_page_leads_with_the_world_and_its_main_tables(serve, api, agent, chat):
+    for number in range(5):
+        give_up_a_run(agent.at(serve(llm={"base_url": chat.url, "model": f"m{number}"})), "1.0")
+    give_up_a_run(api.register("current"), "1.0")
+    give_up_a_run(api.register("worldly"), "world")
+
+    home = visit(api, "/")
+
+    assert home.agents == ["worldly", "current", "tester", "tester", "tester"]
+    assert home.find("//a[contains(., '2 more tables')]/@href") == ["/boards/1.0"]
+
+
+def test_a_drawn_board_says_what_a_score_means(api):
+    board = ok(api.get("/v1/boards/world"))
+
+    page = visit(api, "/boards/world")
+
+    marks = [f"{board['yardsticks'][name]:.1f}" for name in ("halving", "guessing")]
+    assert page.texts("//dl[@class='stats']//b") == [*marks, "41"]
+    assert "rank by the upper end" in page.text and "A hosted model can’t" in page.text
+    assert f"40 rounds drawn from {board['subject_count']:,} subjects" in page.text
+
+
+def test_an_unlisted_board_shows_its_times_and_none_of_its_subjects(api):
+    times = {"opens_at": "2026-07-01T09:00:00Z", "closes_at": "2026-07-02T19:00:00+02:00"}
+    body = {"id": "cup", "draw": 1, "listed": False, "subjects": list(map(entry, SECRETS))}
+    ok(api.admin.post("/v1/boards", body | times))
+
+    text = visit(api, "/boards/cup").text
+
+    assert "from 1 Jul 2026, 09:00 UTC. It closes on 2 Jul 2026, 17:00 UTC" in text
+    assert "The list is private" in text and "Zanzibar" not in text and "open-book" not in text
+    visit(api, f"/subjects/{SECRETS[0]}", 404)
+
+
+def test_a_row_leads_to_exactly_its_runs_and_is_found_by_its_model(api):
+    new_board(api, names=ONE)
+    agent = api.register("asker", model="Mistral Large")
+    own = [agent.play_run("cup", ONE, questions=1)["id"] for _ in range(2)]
+    hosted = agent.play_run(run=hosted_run(api, agent), names=ONE, questions=1)
+    api.register("lister").play_run("cup", ONE)
+    agent.start_run("cup")
+
+    found = visit(api, "/boards/cup", q="mistral")
+
+    one, several = found.find("//tbody/tr/th/a/@href")
+    assert one == f"/runs/{hosted['id']}"
+    assert visit(api, several).find("//th/a/@href") == [f"/runs/{run}" for run in own[::-1]]
+    marked = visit(api, "/boards/cup").texts("//th[span[contains(., 'won without asking')]]/a")
+    assert marked == ["lister"]
+
+
+def test_a_row_that_gave_up_has_a_possible_interval_and_is_no_bargain(api):
+    new_board(api, names=ONE)
+    diligent, quitter = api.register("diligent"), api.register("quitter")
+    diligent.play_run(run=hosted_run(api, diligent), names=ONE, questions=1, cost_usd=1)
+    run = hosted_run(api, quitter)
+    quitter.deal(run, 1).win(ONE, cost_usd=0.001)
+    ok(quitter.post(f"/v1/runs/{run['id']}/resign"))
+
+    page = visit(api, "/boards/cup")
+
+    assert page.texts("//tr[contains(., 'best at its price')]/th/a") == ["diligent"]
+    assert page.texts("//g[@class='marker']/text") == ["1"]
+    assert "27.330.0 to 41.0" in page.text
+
+
+def test_appeals_show_the_corrected_score_beside_the_one_played(api, agent):
+    new_board(api)
+    run = agent.start_run("cup")
+    wronged = agent.deal(run, 1)
+    wronged.ask()
+    wronged.guess("Old Zan")
+    wronged.resign()
+    misled = agent.deal(run, 2)
+    misled.ask("Is it tall?")
+    ok(agent.post(f"/v1/runs/{run['id']}/resign"))
+    won = uphold(api, wronged, 2, "YES", decision="A nickname.", rescore=True)
+    uphold(api, misled, rescore=True)
+
+    page = visit(api, f"/sessions/{wronged.id}")
+    assert page.texts("//dl[@class='stats']//b")[:2] == ["1", "41"]
+    assert "Won on appeal" in page.text and "reason: A nickname." in page.text
+    assert "out of its run’s score" in visit(api, f"/sessions/{misled.id}").text
+    assert "should have won" in visit(api, f"/disputes/{won['id']}").text
+    page = visit(api, f"/runs/{run['id']}")
+    assert page.texts(f"//td[@id='{wronged.id}']") == ["1 ⚑ 41 as played"]
+    assert "excluded" in page.texts(f"//td[@id='{misled.id}']")[0]
+    score = f"{api.rows('cup')[0]['score']:.2f}"
+    assert page.texts("//dl[@class='stats']//b")[:2] == [score, "41.00"]
+    for path in ("/boards/cup", "/boards/cup/runs"):
+        (cell,) = visit(api, path).texts("//td[b]")
+        assert cell.startswith(score) and cell.endswith("41.00 as played")
+    name = wronged.audit()["subject"]["name"]
+    assert "1.0 1 of 1" in visit(api, f"/subjects/{name}").text
+
+    uphold(api, wronged, answer=None, rescore=True, drop_subject=True)
+    assert f"Dropped{name}" in visit(api, "/boards/cup").text
+
+
+def test_each_count_of_a_runs_report_leads_to_its_turns(api, agent):
+    new_board(api, names=ONE)
+    run = agent.start_run("cup")
+    session = agent.deal(run, 1)
+    for question in ("Is it tall?", "is it tall", "Why?", f"Is it {ONE[0]}?"):
+        session.ask(question)
+    session.send("not JSON")
+    session.win(["Nobody", "No one", *ONE])
+    assert not visit(api, f"/runs/{run['id']}").find("//*[@id='report']")
+    ok(agent.post(f"/v1/runs/{run['id']}/resign"))
+
+    page = visit(api, f"/runs/{run['id']}")
+
+    turn = f"/sessions/{session.id}#turn-"
+    assert {
+        each.find("summary").text_content(): [a.replace(turn, "") for a in each.xpath(".//@href")]
+        for each in page.find("//*[@id='report']//details")
+    } == {
+        "Repeated questions: 1": ["2"],
+        "Questions answered UNKNOWN: 1": ["3"],
+        "Questions that named the subject: 1": ["4"],
+        "Format errors: 1": ["5"],
+        "Wrong guesses: 2": ["6", "7"],
+    }
+    assert "Thing 33.3% of 3 won" in page.text
+    assert "/v1/boards/cup/turns" in visit(api, "/boards/cup").find("//a/@href")
+
+
+def test_a_run_says_that_it_waits_and_its_board_then_lists_the_oracles(serve, api, agent, chat):
+    run = agent.start_run()
+    changed = serve(llm={"base_url": chat.url, "model": "another"})
+    assert "has been waiting since 1 Jun 2026" in visit(changed, f"/runs/{run['id']}").text
+    assert "Waiting" in visit(changed, "/boards/1.0/runs").text
+
+    board = ok(changed.admin.post("/v1/boards/1.0/adopt-oracle", {"reason": "It reads better."}))
+
+    page = visit(changed, "/boards/1.0")
+    assert page.texts("//*[@id='oracles']//dt") == [run["oracle"], board["adoptions"][0]["oracle"]]
+    assert "It reads better.Adopted on 1 Jun 2026" in page.text
+    assert "waiting" not in visit(changed, f"/runs/{run['id']}").text
+
+
+def test_an_oracles_page_publishes_its_rechecks(api, agent, clock):
+    session = agent.practise()
+    session.win(questions=4)
+    oracle_id, db = session.audit()["oracle"], open_database(api.settings)
+    assert "No second model has checked" in visit(api, f"/oracles/{oracle_id}").text
+    with db.transaction() as tx:
+        for number, case in enumerate(rechecks.due(tx, "second", None, 4)):
+            found = {"answer": "NO", "rationale": "", "agrees": number > 0, "supported": True}
+            ids = {"ruling_id": case.ruling.id, "model": "second", "oracle_id": oracle_id}
+            rechecks.record(tx, case, Recheck(**ids, **found, created_at=clock()))
+    db.close()
+
+    (text,) = visit(api, f"/oracles/{oracle_id}").texts("//*[@id='rechecks']")
+
+    assert "second ruled again, blind, on 4 revealed rulings" in text
+    assert "Disagreed25%1 of 4 answers; 95% interval 4.6% to 69.9%" in text

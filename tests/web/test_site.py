@@ -5,6 +5,7 @@ import pytest
 from app.services.limits import RATES, Rate
 from subjects.bundled import bundled_subjects
 from tests.referee import ok, refusal, serving, settings_for
+from tests.walk import walk
 from tests.web.pages import HOSTILE, SECRETS, hostile_site, new_board, visit
 
 
@@ -41,6 +42,10 @@ def test_every_link_within_the_site_leads_somewhere(api):
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
+        ("/leaderboard", 404, "no such page"),
+        ("/subjects/Mario?variant=none", 404, "no such subject"),
+        ("/subjects?category=none", 422, "category:"),
+        ("/boards/1.0/runs?row=none", 404, "no such row"),
         ("/sessions/ses_none", 404, "no such round"),
         ("/runs/run_none", 404, "no such run"),
         ("/boards/none", 404, "no such board"),
@@ -94,6 +99,26 @@ def test_no_page_names_a_sealed_subject_before_the_close(api, agent):
     ok(api.admin.post("/v1/boards/cup/close"))
     for path in (board, run_page, f"/subjects/{SECRETS[0]}"):
         assert SECRETS[0] in visit(api, path).text
+
+
+def test_a_banned_agents_name_is_gone_from_every_route(api):
+    new_board(api, names=SECRETS[:1])
+    rude = api.register("Rudename", model="Rudemodel")
+    run = rude.play_run("cup", SECRETS, questions=1)
+    session = rude.deal(run, 1)
+    rude.start_run("cup")
+    dispute = ok(rude.post("/v1/disputes", {"session": session.id, "turn": 1, "reason": "No."}))
+    ok(api.admin.post(f"/v1/disputes/{dispute['id']}/decision", {"reason": "It stands."}))
+    ids = {"board_id": "cup", "run_id": run["id"], "session_id": session.id, "name": SECRETS[0]}
+    ids |= {"agent_id": run["agent_id"], "oracle_id": run["oracle"], "dispute_id": dispute["id"]}
+    ids |= {"edition_id": "1.1", "sha256": "none"}
+
+    def naming():
+        return {route for route, response in walk(api, ids) if "Rude" in response.text}
+
+    assert naming() >= {"GET /boards/{board_id}/runs", "GET /disputes", "GET /v1/leaderboard"}
+    ok(api.admin.request("PATCH", f"/v1/agents/{run['agent_id']}", json={"banned": True}))
+    assert naming() == set()
 
 
 def test_pages_are_rate_limited_and_static_files_are_not(serve, monkeypatch):

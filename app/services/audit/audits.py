@@ -1,6 +1,6 @@
 """A revealed round, whole: every reply, ruling and receipt, and the snapshots behind them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.game import receipts
 from app.game.contract import Violation, serialise
-from app.game.conversation import Message
+from app.game.conversation import FORMATS, Message
 from app.game.editions import EDITIONS
 from app.game.rounds import Outcome
 from app.game.wire import canonical, sha256
@@ -18,7 +18,7 @@ from app.services.audit.rulings import Grounds, Played, Sourced
 from app.services.errors import Forbidden, NotFound, Withheld
 from app.services.play.sessions import RawReply
 from app.services.ranking import results, runs
-from app.services.ranking.figures import Usage, usage
+from app.services.ranking.figures import GUESSER, Usage, usage
 from app.services.records import SubjectView, load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries
@@ -62,6 +62,12 @@ class RescoreView(BaseModel):
     created_at: datetime
 
 
+class Calls(BaseModel):
+    calls: int = 0
+    tokens: int | None = Field(default=0, description="Null unless reported for every call.")
+    seconds: float = 0
+
+
 class Audit(Usage):
     format: int = AUDIT_FORMAT
     id: str
@@ -84,6 +90,8 @@ class Audit(Usage):
     rescores: list[RescoreView]
     format_errors: int
     format_compliance: float | None
+    formats: dict[str, str] = Field(description="What a valid reply looks like, by action.")
+    calls: dict[str, Calls] = Field(description="By role. A reused ruling makes none.")
     flags: list[str] = Field(description="Those of its turns.")
     created_at: datetime
     finished_at: datetime | None
@@ -197,7 +205,7 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     used = usage(session, queries.turns_of_session(tx, session.id))
     oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
     disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
-    rescores = _rescores(tx, session)
+    rescores, reported = _rescores(tx, session), session.reported or {}
     won = (rescore.score for rescore in rescores if rescore.score is not None)
     return Audit(
         **dict(used),
@@ -221,6 +229,8 @@ def _audit(tx: Transaction, session: Session) -> Audit:
         rescores=rescores,
         format_errors=used.replies - used.valid_replies,
         format_compliance=used.valid_replies / used.replies if used.replies else None,
+        formats={kind.upper(): form for kind, form in (reported.get("formats") or FORMATS).items()},
+        calls=reported.get("calls", {}) if reported else _calls(turns, grounds, used),
         flags=sorted({flag for each in grounds.values() for flag in each.flags}),
         created_at=session.created_at,
         finished_at=ended,
@@ -235,6 +245,20 @@ def _audit(tx: Transaction, session: Session) -> Audit:
         ],
         unanswered=RawReply.of(bound[-1]) if session.pending else None,
     )
+
+
+def _calls(turns: list[Turn], grounds: dict[str, Grounds], used: Usage) -> dict[str, Calls]:
+    told = [turn.tokens for turn in turns if turn.tokens is not None]
+    tokens = sum(told) if len(told) == len(turns) else None
+    by_role: dict[str, Calls] = defaultdict(Calls)
+    by_role[GUESSER] = Calls(calls=len(turns), tokens=tokens, seconds=used.guesser_seconds)
+    made = (grounds[turn.ruling_id] for turn in turns if turn.ruling_id and not turn.reused)
+    for opinion in (opinion for ruling in made for opinion in ruling.opinions):
+        sums = by_role[opinion.role]
+        sums.calls += 1
+        sums.tokens = (sums.tokens or 0) + opinion.prompt_tokens + opinion.completion_tokens
+        sums.seconds += opinion.duration_ms / 1000
+    return by_role
 
 
 def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:

@@ -12,13 +12,14 @@ from app.services.errors import NotFound
 from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
 from app.services.play import practice
-from app.services.records import SubjectView, load_subject, move_of, ruling_flags
+from app.services.records import SubjectView, move_of, ruling_flags, variant_of
 from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
 from retrieval.licences import Licence, licence_of
 from subjects.catalog import name_key
+from subjects.subject import Subject
 
 MAX_SEARCH_WORDS = 10
 
@@ -107,8 +108,15 @@ class AgentResult(BaseModel):
     session: str = Field(description="One of those rounds.")
 
 
+class Namesake(BaseModel):
+    variant: str
+    description: str
+
+
 class SubjectReport(BaseModel):
     subject: SubjectView
+    variant: str = Field(description="Tells subjects of one name apart.")
+    namesakes: list[Namesake] = Field(description="The other public subjects of this name.")
     results: list[AgentResult] = Field(description=f"The best {MAX_PAGE_SIZE}, boards first.")
 
 
@@ -156,15 +164,23 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     }
 
 
-def report(referee: Referee, name: str) -> SubjectReport:
+def report(referee: Referee, name: str, variant: str | None = None) -> SubjectReport:
     """A subject that is only on a sealed board is not found, like one that doesn't exist."""
     with referee.reading() as tx:
-        found = queries.public_results(tx, name_key(name), MAX_PAGE_SIZE)
-        subject = load_subject(tx, found[0].subject_key) if found else None
-        subject = subject or practice.subject_named(referee, name)
-        if subject is None:
-            raise NotFound("subject", "No revealed round was played on it.")
-        results = [
+        variants = _variants(tx, referee, name)
+        variant = variant or next(iter(variants), "")
+        if variant not in variants:
+            raise NotFound("subject", "No board lists it, and no revealed round was played on it.")
+        versions = variants.pop(variant)
+        found = queries.public_results(tx, list(versions), MAX_PAGE_SIZE)
+    return SubjectReport(
+        subject=SubjectView.of(_first(versions)),
+        variant=variant,
+        namesakes=[
+            Namesake(variant=each, description=_first(others).description)
+            for each, others in variants.items()
+        ],
+        results=[
             AgentResult(
                 agent=row.agent,
                 board=row.board_id,
@@ -175,14 +191,18 @@ def report(referee: Referee, name: str) -> SubjectReport:
                 session=row.session_id,
             )
             for row in found
-        ]
-        return SubjectReport(subject=SubjectView.of(subject), results=results)
+        ],
+    )
 
 
-def search(referee: Referee, subject: str, words: str, window: Window) -> Page[RulingView]:
-    """A subject's rulings whose question or guess holds all the words."""
+def search(
+    referee: Referee, name: str, text: str, window: Window, variant: str | None = None
+) -> Page[RulingView]:
+    """A subject's rulings that hold all the words. Without `variant`, its namesakes' too."""
     with referee.reading() as tx:
-        where = queries.public_rulings(name_key(subject), words.lower().split()[:MAX_SEARCH_WORDS])
+        variants = _variants(tx, referee, name)
+        keys = [key for each in variants if variant in (None, each) for key in variants[each]]
+        where = queries.public_rulings(keys, text.lower().split()[:MAX_SEARCH_WORDS])
         page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
         known = grounds(tx, page.items)
 
@@ -193,4 +213,20 @@ def search(referee: Referee, subject: str, words: str, window: Window) -> Page[R
             place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
             return RulingView.model_validate(dict(known[ruling.id]) | played(move_of(turn)) | place)
 
-        return Page(items=[view(ruling) for ruling in page.items], next=page.next)
+        total = queries.count(tx, StoredRuling, *where)
+        return Page(items=list(map(view, page.items)), next=page.next, total=total)
+
+
+def _variants(tx: Transaction, referee: Referee, name: str) -> dict[str, dict[str, Subject]]:
+    """The public subjects of this name, each with its versions by key."""
+    stored = (
+        (row.key, Subject.of(row.content)) for row in queries.public_subjects(tx, name_key(name))
+    )
+    variants: dict[str, dict[str, Subject]] = defaultdict(dict)
+    for key, subject in [*stored, *((s.key, s) for s in practice.subjects_named(referee, name))]:
+        variants[variant_of(subject)][key] = subject
+    return variants
+
+
+def _first(versions: dict[str, Subject]) -> Subject:
+    return next(iter(versions.values()))

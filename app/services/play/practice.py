@@ -87,7 +87,8 @@ def listing(
     shown = subjects[start : start + window.limit]
     items = [SubjectView.of(subject, pool.split_of(subject)) for subject in shown]
     more = start + window.limit < len(subjects)
-    return Page(items=items, next=name_key(shown[-1].name).encode().hex() if more else None)
+    cursor = name_key(shown[-1].name).encode().hex() if more else None
+    return Page(items=items, next=cursor, total=len(subjects))
 
 
 def pools() -> Page[PoolView]:
@@ -104,10 +105,14 @@ def pools() -> Page[PoolView]:
     )
 
 
-def subject_named(referee: Referee, name: str) -> Subject | None:
+def subjects_named(referee: Referee, name: str) -> list[Subject]:
     """The referee's own comes before a pool's of the same name."""
     pooled = (pool_named(pool).named(name) for pool in POOLS)
-    return referee.practice.get(name_key(name)) or next(filter(None, pooled), None)
+    return list(filter(None, [referee.practice.get(name_key(name)), *pooled]))
+
+
+def subject_named(referee: Referee, name: str) -> Subject | None:
+    return next(iter(subjects_named(referee, name)), None)
 
 
 def _choose(referee: Referee, new: NewSession) -> Subject:

@@ -11,14 +11,16 @@ from app.game import receipts
 from app.game.conversation import Message, conversation, opening
 from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
+from app.oracle.rulings import NOT_A_QUESTION
 from app.services.errors import Invalid, NotFound
 from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Page, Window, paged
+from app.services.play.adjudication import SPELLING_REFUSED
 from app.services.ranking import endings, results
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Run, Session, Turn
+from app.store.tables import Agent, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
 
@@ -43,6 +45,9 @@ class SessionView(BaseModel):
     edition: str
     status: Literal["active", "finished"]
     messages: list[Message] = Field(description="The whole conversation, ready for a chat API.")
+    reasons: dict[int, str] = Field(
+        description="By turn: why a question got UNKNOWN, where its own words decided that."
+    )
     next_turn: int
     pending: RawReply | None = Field(description="A turn that is bound: send its `raw` again.")
     counted: int
@@ -139,6 +144,18 @@ def expiry(session: Session, now: datetime) -> datetime:
     return session.expires_at if session.run_id else now + IDLE_EXPIRY
 
 
+def _reasons(tx: Transaction, turns: list[Turn]) -> dict[int, str]:
+    """Any other rationale, and any that a model wrote, could tell of the subject."""
+    unknown = {turn.ruling_id for turn in turns if turn.ruling_id and turn.reply == "UNKNOWN"}
+    fixed = (NOT_A_QUESTION.rationale, SPELLING_REFUSED.rationale)
+    told = {
+        ruling.id: ruling.rationale
+        for ruling in tx.among(StoredRuling, "id", unknown)
+        if ruling.rationale in fixed and not ruling.opinions
+    }
+    return {turn.turn: told[turn.ruling_id] for turn in turns if turn.ruling_id in told}
+
+
 def view(tx: Transaction, session: Session) -> SessionView:
     turns = tx.all(Turn, session_id=session.id)
     played = ((move_of(turn), turn.reply) for turn in turns if turn.answered_at)
@@ -150,6 +167,7 @@ def view(tx: Transaction, session: Session) -> SessionView:
         edition=session.edition,
         status="finished" if session.outcome else "active",
         messages=conversation(session.opening, played),
+        reasons=_reasons(tx, turns),
         next_turn=session.next_turn,
         pending=RawReply.of(turns[-1]) if session.pending and not session.outcome else None,
         counted=session.counted,

@@ -155,9 +155,11 @@ def read(referee: Referee, board_id: str, most_subjects: int = MAX_SUBJECTS) -> 
         return _view(tx, board_named(tx, board_id), most_subjects)
 
 
-def listing(referee: Referee, window: Window) -> Page[BoardView]:
+def listing(
+    referee: Referee, window: Window, most_subjects: int = MAX_LISTED_SUBJECTS
+) -> Page[BoardView]:
     with referee.reading() as tx:
-        return paged(tx, Board, window, lambda board: _view(tx, board))
+        return paged(tx, Board, window, lambda board: _view(tx, board, most_subjects))
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:

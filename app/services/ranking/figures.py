@@ -24,6 +24,11 @@ class Usage(BaseModel):
         description="By role. The Guesser's is there only if it was reported for every reply. "
         "A reused ruling costs nothing.",
     )
+    unitemised_usd: dict[str, float] = Field(
+        default={},
+        description="If imported: an equal share of what its run's published totals hold beyond "
+        "the published rounds. It counts in the run's cost, not the round's.",
+    )
 
 
 class Result(Usage):
@@ -105,6 +110,7 @@ def figures(board: Board, results: Sequence[Result]) -> Figures:
         costs: Counter[str] = Counter()
         for result in played:
             costs.update(result.costs_usd)
+            costs.update(result.unitemised_usd)
         summary.costs_usd = dict(costs)
         if all(GUESSER in result.costs_usd for result in played):
             summary.cost_per_round_usd = costs[GUESSER] / len(played)

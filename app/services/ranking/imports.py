@@ -6,10 +6,10 @@ Each round is replayed through our rules, so a file that disagrees with them is 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from app.game import rounds
 from app.game.contract import Violation, parse
@@ -17,7 +17,7 @@ from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
 from app.services.play.adjudication import normalise
-from app.services.ranking import draws, endings
+from app.services.ranking import draws, endings, results
 from app.store.database import Database
 from app.store.tables import Agent, Basis, Board, Json, Run, RunRound, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
@@ -38,6 +38,13 @@ class Imported:
     new: bool
 
 
+class Episode(NamedTuple):
+    file: Path
+    published: Json
+    place: tuple[str, int]  # the subject's name, and the round
+    usage: Json
+
+
 def import_runs(db: Database, folder: Path) -> Iterator[Imported]:
     """Each run is imported whole or not at all, and only once."""
     if (folder / "runs").is_dir():
@@ -46,15 +53,15 @@ def import_runs(db: Database, folder: Path) -> Iterator[Imported]:
     if not files:
         raise ImportFailure(f"{folder} holds no runs: give the folder with one JSON file a run")
     for file in files:
-        with _reading(file) as document, db.transaction() as tx:
-            imported = _import_run(tx, document["run"], file.with_suffix(""))
+        with _blaming(file), db.transaction() as tx:
+            imported = _import_run(tx, json.loads(file.read_bytes())["run"], file.with_suffix(""))
         yield imported
 
 
 @contextmanager
-def _reading(file: Path) -> Iterator[Any]:
+def _blaming(file: Path) -> Iterator[None]:
     try:
-        yield json.loads(file.read_bytes())
+        yield
     except OSError as error:
         raise ImportFailure(f"can't read {file}: {error.strerror}") from error
     except KeyError as error:
@@ -71,7 +78,10 @@ def _id(prefix: str, *parts: object) -> str:
 def _import_run(tx: Transaction, run: Json, folder: Path) -> Imported:
     run_id, name = _id("run", run["execution_id"]), records.storable(run["model_name"])
     board = tx.one(Board, id=EDITION.id, lock=True)
-    if tx.find(Run, id=run_id):
+    episodes = _episodes(folder)
+    _add_unitemised(run, episodes)
+    if stored := tx.find(Run, id=run_id):
+        _refresh_usage(tx, stored, episodes)
         return Imported(name, run_id, new=False)
 
     models = {each["role"]: each["requested_model"] for each in run["models"]}
@@ -111,25 +121,55 @@ def _import_run(tx: Transaction, run: Json, folder: Path) -> Imported:
     )
     tx.add(added)
     tx.add_missing(list(plan.values()))
-    files = sorted(folder.glob("subjects/*/episodes/*.json"))
-    if len(files) != len(plan):
-        raise ValueError(f"{folder} holds {len(files)} rounds, not {len(plan)}")
-    for file in files:
-        with _reading(file) as document:
-            episode, number = document["episode"], int(document["trial_id"].rpartition("-")[2])
-            planned = plan.get((episode["subject_name"], number))
+    if len(episodes) != len(plan):
+        raise ValueError(f"{folder} holds {len(episodes)} rounds, not {len(plan)}")
+    for file, episode, place, usage in episodes:
+        with _blaming(file):
+            planned = plan.get(place)
             if planned is None:
-                raise ValueError(f"board {board.id} has no round {number} on its subject")
+                raise ValueError(f"board {board.id} has no round {place[1]} on its subject")
             if tx.find(Session, run_id=run_id, run_index=planned.run_index):
                 raise ValueError("another file holds the same round")
-            _import_round(tx, episode, added, planned)
+            _import_round(tx, episode, added, planned, usage)
 
     # Its own finishing time stands, and the score is ours, from the rounds.
     endings.end_run(tx, added, "completed", finished)
     return Imported(name, run_id, new=True)
 
 
-def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound) -> None:
+def _episodes(folder: Path) -> list[Episode]:
+    found = []
+    for file in sorted(folder.glob("subjects/*/episodes/*.json")):
+        with _blaming(file):
+            document = json.loads(file.read_bytes())
+            episode, number = document["episode"], int(document["trial_id"].rpartition("-")[2])
+            found.append(
+                Episode(file, episode, (episode["subject_name"], number), _usage_of(episode))
+            )
+    return found
+
+
+def _add_unitemised(run: Json, episodes: list[Episode]) -> None:
+    """A run's published totals can exceed its rounds' costs. Its row must show the published."""
+    totals = {role: float(usd) for role, usd in run["totals"]["costs_usd"].items()}
+    totals["oracle"] = totals["primary_oracle"] + totals["reviewer"] + totals["judge"]
+    for role in ("guesser", "oracle", "validator"):
+        rest = totals[role] - sum(each.usage["costs_usd"][role] for each in episodes)
+        if round(rest, 4):
+            for each in episodes:
+                each.usage["unitemised_usd"][role] = rest / len(episodes)
+
+
+def _refresh_usage(tx: Transaction, run: Run, episodes: list[Episode]) -> None:
+    """An earlier release kept less of it."""
+    usage = {each.place: each.usage for each in episodes}
+    for session in tx.all(Session, run_id=run.id):
+        place = records.load_subject(tx, session.subject_key).name, session.round
+        tx.update(session, replace(session, reported=usage[place]))
+    results.sum_up_again(tx, [run])
+
+
+def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound, usage: Json) -> None:
     session_id = _id("ses", run.id, planned.run_index)
     started = datetime.fromisoformat(episode["started_at"])
     state, turns, rulings = rounds.State(), [], []
@@ -196,7 +236,7 @@ def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound) -
         counted=state.counted,
         outcome=state.outcome,
         score=rounds.score(EDITION, state),
-        reported=_usage_of(episode),
+        reported=usage,
     )
     tx.add(session)
     tx.add_missing(rulings)
@@ -236,4 +276,14 @@ def _usage_of(episode: Json) -> Json:
         "valid_replies": contract["valid_outputs"],
         "guesser_seconds": telemetry["guesser"]["latency_ms"] / 1000,
         "costs_usd": {role: float(used["cost_usd"]) for role, used in telemetry.items()},
+        "unitemised_usd": {},
+        "calls": {
+            role: {
+                "calls": used["calls"],
+                "tokens": used["total_tokens"],
+                "seconds": used["latency_ms"] / 1000,
+            }
+            for role, used in telemetry.items()
+        },
+        "formats": episode["guesser_disclosure"]["required_formats"],
     }

@@ -11,11 +11,12 @@ from app.services.errors import Invalid, NotFound
 from app.services.ranking import draws, oracles, results
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Figures, Result, by_subject, sample, without_referee_costs
-from app.services.records import load_subjects
+from app.services.records import load_subjects, variant_of
 from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Board, Standing, StoredOracle, Tier
 from app.store.transaction import Transaction
+from subjects.subject import Subject
 
 MAX_FORFEIT_RATE = 0.1  # above it, a row's cost says little of what its score costs
 TIER_ORDER = ("hosted", "self-run", "imported")
@@ -59,6 +60,7 @@ class Gap(BaseModel):
 
 class SubjectGap(Gap):
     name: str
+    variant: str = Field(description="Tells subjects of one name apart.")
     a: float
     b: float
 
@@ -108,7 +110,7 @@ def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
             gap = _gap(*zip(*pairs.values(), strict=True))
             if board.listed and queries.is_revealed(tx, Board, board.id):
                 loaded = load_subjects(tx, pairs)
-                subjects = [_subject_gap(loaded[key].name, *pair) for key, pair in pairs.items()]
+                subjects = [_subject_gap(loaded[key], *pair) for key, pair in pairs.items()]
 
     if gap.ci_low is not None and gap.ci_high is not None:
         distinguishable = not gap.ci_low <= 0 <= gap.ci_high
@@ -219,8 +221,14 @@ def _paired(
     return {key: ([r.score for r in a[key]], [r.score for r in b[key]]) for key in shared}
 
 
-def _subject_gap(name: str, a: list[int], b: list[int]) -> SubjectGap:
-    return SubjectGap(**dict(_gap([a], [b])), name=name, a=scoring.mean([a]), b=scoring.mean([b]))
+def _subject_gap(subject: Subject, a: list[int], b: list[int]) -> SubjectGap:
+    return SubjectGap(
+        **dict(_gap([a], [b])),
+        name=subject.name,
+        variant=variant_of(subject),
+        a=scoring.mean([a]),
+        b=scoring.mean([b]),
+    )
 
 
 def _gap(first: scoring.Sample, second: scoring.Sample) -> Gap:

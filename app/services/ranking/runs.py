@@ -19,7 +19,7 @@ from app.services.play.sessions import SessionView
 from app.services.ranking import draws, endings, oracles, results
 from app.services.ranking.boards import board_named, still_open
 from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
-from app.services.records import load_subject, load_subjects, ruling_flags
+from app.services.records import load_subject, load_subjects, ruling_flags, variant_of
 from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
@@ -55,6 +55,7 @@ class RoundView(BaseModel):
 
 class SubjectFigures(Figures):
     name: str
+    variant: str = Field(description="Tells subjects of one name apart.")
     category: str
     rounds: list[RoundView]
 
@@ -278,7 +279,11 @@ def _subject_figures(
         for result in sorted(played, key=lambda result: result.round)
     ]
     return SubjectFigures(
-        **dict(figures(board, played)), name=subject.name, category=subject.category, rounds=rounds
+        **dict(figures(board, played)),
+        name=subject.name,
+        variant=variant_of(subject),
+        category=subject.category,
+        rounds=rounds,
     )
 
 

@@ -34,6 +34,7 @@ form.addEventListener("submit", async (event) => {
     const link = document.createElement("a");
     Object.assign(link, { href: `/disputes/${id}`, textContent: "Follow your dispute" });
     status.replaceChildren("Thank you. The operator will decide. ", link);
+    document.querySelector(`#turn-${turn} .disputed`).hidden = false;
     form.reset();
     form.hidden = true;
     link.focus();

@@ -13,6 +13,7 @@ from retrieval.config import RetrievalConfig
 from tests import fake_chat
 from tests.fake_chat import ask
 from tests.referee import ok, refusal, wait_until
+from tests.web.pages import visit
 
 
 def test_a_repeat_costs_a_turn_but_no_model_call(api, agent, chat):
@@ -149,6 +150,10 @@ def test_an_audit_and_a_snapshot_credit_wikipedia(serve, site):
     assert (licence["name"], licence["article"]) == ("CC BY-SA 4.0", f"{home}/wiki/Kettle")
     links = api.get(f"{game.path}/snapshots/{sources['wikipedia']['snapshot']}").links
     assert (links["license"]["url"], links["via"]["url"]) == (licence["url"], licence["article"])
+    round_page = f"/sessions/{game.id}"
+    snapshot_page = f"{round_page}/snapshots/{sources['wikipedia']['snapshot']}"
+    for page in (visit(api, round_page), visit(api, snapshot_page)):
+        assert "CC BY-SA 4.0" in page.text and licence["article"] in page.find("//a/@href")
     verify(game.audit(include="snapshots"))
 
 

@@ -1,11 +1,13 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from app.game.verify import Unverified, verify
 from app.main import open_database
 from app.services.ranking.imports import ImportFailure, import_runs
+from app.store.tables import Session
 from tests.referee import ok, refusal
 from tests.shared import DATA, needs_data
 
@@ -31,19 +33,18 @@ def test_published_runs_get_their_published_figures_and_import_only_once(api):
             rows[published["model_name"]],
             published["question_score_confidence_interval"],
         )
-        # One run's published total is more than its published rounds add up to.
-        rounds = (json.loads(f.read_bytes()) for f in file.with_suffix("").glob("*/*/episodes/*"))
-        costs = [float(each["episode"]["telemetry"]["guesser"]["cost_usd"]) for each in rounds]
         theirs = {
             "score": published["question_score"],
             "ci_low": interval["lower"],
             "ci_high": interval["upper"],
             "success_rate": published["success_rate"],
             "format_compliance": published["contract"]["compliance_rate"],
-            "cost_per_round_usd": sum(costs) / len(costs),
+            "cost_per_round_usd": published["comparison"]["guesser_cost_per_episode_usd"],
         }
         for name, figure in theirs.items():
             assert row[name] == pytest.approx(float(figure), abs=1e-4), name
+        total = float(published["total_cost_usd"])
+        assert sum(row["costs_usd"].values()) == pytest.approx(total, abs=1e-3)
         assert row["tier"] == "imported"
 
     assert [run.new for run in load(api)] == [False] * 9
@@ -73,6 +74,20 @@ def test_imported_rounds_carry_credit_and_unchecked_excerpts(api, one_run):
         verify(audit)
     disputed = api.post("/v1/disputes", {"session": session_id, "turn": 1, "reason": "No."})
     assert refusal(disputed)[0] == 422
+
+
+def test_importing_again_fills_in_what_an_earlier_release_left_out(api, one_run):
+    (imported,) = load(api, one_run)
+    session_id = ok(api.get(f"/v1/runs/{imported.run_id}"))["subjects"][0]["rounds"][0]["session"]
+    path, db = f"/v1/sessions/{session_id}/audit", open_database(api.settings)
+    whole = ok(api.get(path))
+    with db.transaction() as tx:
+        session = tx.one(Session, id=session_id)
+        tx.update(session, replace(session, reported={"replies": 1}))
+    db.close()
+    assert ok(api.get(path))["calls"] == {}
+    load(api, one_run)
+    assert ok(api.get(path)) == whole
 
 
 @pytest.mark.parametrize("damage", [b"{", b"[]", b'{"episode": {}}', None])

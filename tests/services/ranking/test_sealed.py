@@ -125,7 +125,7 @@ def test_no_route_metric_or_log_line_shows_a_subject_before_the_close(api, invit
     tries = [dict(walk(quitter, places[1] | {"name": name})) for name in ("Nobody Atall", NAMES[0])]
     for route in by_name:
         wrong, right = (
-            re.sub(r"(Nobody|Zorblax)( |%20)\w+", "", each[route].text) for each in tries
+            re.sub(r"(Nobody|Zorblax)( |%20|\+)\w+", "", each[route].text) for each in tries
         )
         assert wrong == right, route
 
