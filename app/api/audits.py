@@ -99,7 +99,7 @@ def search_rulings(
     _: Reader,
     window: PageWindow,
     subject: Annotated[str, Query(examples=["Mario"])],
-    q: Annotated[str, Query(max_length=1000, description="Whole words; all must occur.")] = "",
+    q: Annotated[str, Query(max_length=1000, description="Whole words, in move or excerpt.")] = "",
     variant: Variant = None,
 ) -> Page[RulingView]:
     return rulings.search(referee, subject, q, window, variant)

@@ -262,14 +262,10 @@ def public_results(tx: Transaction, keys: Sequence[str], limit: int) -> list[Pub
     return [PublicResult(*row) for row in tx.execute(query.limit(limit))]
 
 
-def public_rulings(keys: Sequence[str], words: Sequence[str]) -> list[Condition]:
-    """Conditions for `page`: a subject's rulings that revealed play has met."""
+def public_rulings() -> Condition:
+    """Those that revealed play has met."""
     met = sa.exists().select_from(turns.join(sessions)).where(turns.c.ruling_id == rulings.c.id)
-    return [
-        rulings.c.subject_key.in_(keys),
-        met.where(_PUBLIC),
-        *(rulings.c.search_text.contains(word, autoescape=True) for word in words),
-    ]
+    return met.where(_PUBLIC)
 
 
 def first_public_turn(tx: Transaction, ruling_id: str) -> Turn:
@@ -282,9 +278,8 @@ def unrechecked(
 ) -> list[StoredRuling]:
     """This referee's answers in revealed play, in the order of their ids, which are random."""
     rechecks = tables.Recheck.table
-    met = sa.exists().select_from(turns.join(sessions)).where(turns.c.ruling_id == rulings.c.id)
     query = rulings.select().where(
-        met.where(_PUBLIC),
+        public_rulings(),
         ~sa.cast(rulings.c.flags, sa.Text).contains("spelling"),
         rulings.c.basis.is_not(None),
         rulings.c.asked_in.is_not(None),  # which a correction and an import lack

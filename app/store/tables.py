@@ -65,7 +65,7 @@ class Member(Row, table="members", constraints=[Index(None, "board_id", "categor
 
     board_id: str = column(key=True, refers="boards.id")
     position: int = column(key=True)
-    subject_key: str = column(refers="subjects.key")
+    subject_key: str = column(refers="subjects.key", index=True)
     category: str
     place: int  # within its category, so that a draw reads only what it draws
 
@@ -186,7 +186,8 @@ class StoredRuling(
     subject_key: str = column(refers="subjects.key")
     oracle_id: str = column(refers="oracles.id")
     asked_in: str | None = None  # "session id/turn" of the turn that paid for it
-    search_text: str  # the question, or the guess, in lower case
+    search_text: str  # the words of the question or the guess: see `search.py`
+    quoted_text: str = ""  # and those of its excerpts
     answer: str
     basis: Basis | None = None
     rationale: str
@@ -220,7 +221,11 @@ class Turn(Row, table="turns"):
     receipt: str | None = None
 
 
-class Snapshot(Row, table="snapshots"):
+class Snapshot(
+    Row,
+    table="snapshots",
+    constraints=[_only_where("withheld_reason IS NOT NULL", "withheld_snapshots", "sha256")],
+):
     sha256: str = column(key=True)
     content: bytes  # UTF-8; PostgreSQL's text can't hold NUL
     withheld_reason: str | None = None

@@ -9,6 +9,7 @@ from alembic.runtime.migration import MigrationContext
 
 from app.store.database import Database, StoreError
 from app.store.schema import is_current, migrate
+from app.store.search import is_declared
 from app.store.tables import METADATA, StoredOracle
 
 
@@ -29,7 +30,8 @@ def test_the_migrations_build_exactly_the_tables(connect):
     db = connect()
     migrate(db)
     with db.transaction() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.connection), METADATA) == []
+        context = MigrationContext.configure(tx.connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, METADATA) == []
 
 
 def test_migrating_at_once_is_safe(connect):

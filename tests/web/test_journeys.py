@@ -67,7 +67,7 @@ class TestOnPostgresql:
         page.reload()
         expect(page.get_by_text("Won on appeal")).to_be_visible()
         page.get_by_role("link", name="All its results and rulings").press("Enter")
-        page.get_by_role("searchbox").fill("Old Zan")
+        page.get_by_role("searchbox").fill('"Old Zan"')
         page.keyboard.press("Enter")
         expect(page.get_by_text("1 ruling found")).to_be_visible()
         page.goto(f"{api.url}/boards/cup")

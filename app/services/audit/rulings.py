@@ -15,13 +15,12 @@ from app.services.play import practice
 from app.services.records import SubjectView, move_of, ruling_flags, variant_of
 from app.services.referee import Referee
 from app.store import queries
+from app.store.search import holding
 from app.store.tables import Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
 from retrieval.licences import Licence, licence_of
 from subjects.catalog import name_key
 from subjects.subject import Subject
-
-MAX_SEARCH_WORDS = 10
 
 
 class Sourced(BaseModel):
@@ -202,7 +201,7 @@ def search(
     with referee.reading() as tx:
         variants = _variants(tx, referee, name)
         keys = [key for each in variants if variant in (None, each) for key in variants[each]]
-        where = queries.public_rulings(keys, text.lower().split()[:MAX_SEARCH_WORDS])
+        where = (holding(tx, keys, text), queries.public_rulings())
         page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
         known = grounds(tx, page.items)
 

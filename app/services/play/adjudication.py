@@ -18,6 +18,7 @@ from app.services import records
 from app.services.errors import Unavailable
 from app.services.play.budget import Bill, Budget, Exhausted
 from app.services.play.queue import FairQueue, Lane
+from app.store import search
 from app.store.database import Database, StoreError
 from app.store.tables import Session, StoredRuling
 from app.store.transaction import Transaction, new_id
@@ -167,7 +168,8 @@ class Adjudicator:
             subject_key=pending.session.subject_key,
             oracle_id=self.oracle_id,
             asked_in=place(pending.session, pending.turn),
-            search_text=records.storable(" ".join(normalise(pending.action)).lower()),
+            search_text=search.words(*normalise(pending.action)),
+            quoted_text=search.words(*(passage.text for passage in ruling.excerpts)),
             answer=ruling.answer,
             basis=ruling.basis,
             rationale=records.storable(ruling.rationale),

@@ -18,6 +18,7 @@ from app.game.wire import sha256
 from app.services import records
 from app.services.play.adjudication import normalise
 from app.services.ranking import draws, endings, results
+from app.store import search
 from app.store.database import Database
 from app.store.tables import Agent, Basis, Board, Json, Run, RunRound, Session, StoredRuling, Turn
 from app.store.transaction import Transaction
@@ -186,7 +187,8 @@ def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound, u
                 key=ruling_id,
                 subject_key=planned.subject_key,
                 oracle_id=run.oracle_id,
-                search_text=records.storable(" ".join(normalise(move)).lower()),
+                search_text=search.words(*normalise(move)),
+                quoted_text=search.words(*(each["excerpt"] for each in published["evidence"])),
                 answer=published["answer"],
                 basis=_basis_of(published),
                 rationale=records.storable(published["validator_explanation"] or ""),

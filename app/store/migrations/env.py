@@ -2,11 +2,13 @@
 
 from alembic import context
 
+from app.store.search import is_declared
 from app.store.tables import METADATA
 
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=METADATA,
+    include_name=is_declared,
     render_as_batch=True,
     user_module_prefix="sqltypes.",
 )
