@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -28,12 +28,31 @@ ENCODER = Release(
 )
 
 
+class Vocabulary:
+    def __init__(self, file: Path) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(file).compile()
+
+    def words(self, text: str, limit: int) -> list[int]:
+        """The first tokens of a text. A "[SEP]" in it is mere words."""
+        plain = text.encode(errors="replace").decode().translate(_MARKUP)
+        encoding = self._tokenizer.encode(
+            plain, add_special_tokens=False, padding=None, truncation=None
+        )
+        return list(encoding.ids)[:limit]
+
+    def mark(self, name: str) -> int:
+        token = self._tokenizer.token_to_id(name)
+        assert token is not None
+        return token
+
+
 class Network:
-    """An installed model's graph and tokenizer."""
+    """An installed model's graph and vocabulary."""
 
     def __init__(self, folder: Path) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # failures are raised; they need not be printed too
@@ -43,25 +62,12 @@ class Network:
             self._session = onnxruntime.InferenceSession(
                 folder / GRAPH, options, ["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+            self.vocabulary = Vocabulary(folder / TOKENIZER)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise ModelError(
                 f"cannot load the embedded model ({type(error).__name__}): "
                 f"delete {folder} to download it again"
             ) from error
-
-    def _words(self, text: str, limit: int) -> list[int]:
-        """The first tokens of a text. A "[SEP]" or "</s>" in it is mere words."""
-        plain = text.encode(errors="replace").decode().translate(_MARKUP)
-        encoding = self._tokenizer.encode(
-            plain, add_special_tokens=False, padding=None, truncation=None
-        )
-        return list(encoding.ids)[:limit]
-
-    def _mark(self, name: str) -> int:
-        token = self._tokenizer.token_to_id(name)
-        assert token is not None
-        return token
 
 
 class SentenceEncoder(Network):
@@ -76,8 +82,8 @@ class SentenceEncoder(Network):
         return np.array([self._recent_vector(text) for text in texts], np.float32)
 
     def _vector(self, text: str) -> Vectors:
-        words = self._words(text, MAX_ENCODED_TOKENS)
-        tokens = np.array([[self._mark("[CLS]"), *words, self._mark("[SEP]")]], np.int64)
+        words, mark = self.vocabulary.words(text, MAX_ENCODED_TOKENS), self.vocabulary.mark
+        tokens = np.array([[mark("[CLS]"), *words, mark("[SEP]")]], np.int64)
         inputs = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
@@ -87,6 +93,7 @@ class SentenceEncoder(Network):
         return np.asarray(mean / np.linalg.norm(mean))
 
 
+@cache
 def load_encoder(cache_dir: Path) -> SentenceEncoder:
     """Downloads it if the cache lacks it, or raises `ModelError`."""
     return SentenceEncoder(install(ENCODER, cache_dir))

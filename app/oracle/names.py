@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from enum import IntEnum
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
 from subjects.subject import Subject
 
-# The letters that a word needs to be allowed one slip, and two.
-LETTERS_FOR_SLIPS = (4, 9)
+SHORTEST_WORD_WITH_SLIPS = 4
+LONG_WORD = 8  # it may have two wrong vowels
 # In a shorter name, one wrong letter makes another name: Wario, Iraq, Manet.
 SHORTEST_NAME_WITH_SLIPS = 7
 LONG_NAME = 10
+CACHED_NAMES = 4096
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff™®]")
 _PLAIN_LETTERS = str.maketrans(
@@ -20,7 +22,18 @@ _PLAIN_LETTERS = str.maketrans(
     | dict.fromkeys("'’ʼʻ`", "")
 )
 _ARTICLES = ("the", "a", "an")
-_NUMERAL = re.compile(r"\d+\w*|[ivx]+|jr|sr")
+NUMERAL = re.compile(r"\d+\w*|jr|sr")
+_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = {"x" * (n // 10) + _UNITS[n % 10]: str(n) for n in range(1, 40)}
+_NUMBERS = {"junior": "jr", "senior": "sr"} | {
+    word: str(n)
+    for series in (
+        "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
+        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth "
+        "thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
+    )
+    for n, word in enumerate(series.split(), 1)
+}
 # Spellings between which transliterations and spellers by ear waver.
 _SOUNDS = [
     (re.compile(spellings), sound)
@@ -43,7 +56,7 @@ class Likeness(IntEnum):
     SHORTER = 1  # a part of the name: "Pump", "Curie"
     LONGER = 2  # the name and more: "Achilles tendon", "Emperor Nero"
     VARIANT = 3  # misspelt, or with other middle names: "Albert Einstien"
-    SAME = 4  # but for case, accents, punctuation, spacing or number
+    SAME = 4  # but for case, accents, punctuation, spacing, plural, numerals or the order of a pair
 
 
 def words(name: str) -> tuple[str, ...]:
@@ -55,6 +68,19 @@ def words(name: str) -> tuple[str, ...]:
         for c in plain.translate(_PLAIN_LETTERS)
     ).split()
     return tuple(found[1:] if len(found) > 1 and found[0] in _ARTICLES else found)
+
+
+@lru_cache(CACHED_NAMES)
+def terms(name: str) -> tuple[str, ...]:
+    """The words, with numbers in digits: "VIII", "the Eighth" and "the 8th" are all "8"."""
+    found: list[str] = []
+    for word in words(name):
+        term = _NUMBERS.get(word) or (found and _ROMAN.get(word)) or word
+        term = re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", term)
+        if term.isdigit() and found[-1:] == ["the"]:
+            found.pop()
+        found.append(term)
+    return tuple(found)
 
 
 def names_of(subject: Subject) -> tuple[str, ...]:
@@ -74,7 +100,7 @@ def closest_name(subject: Subject, guessed: str) -> tuple[Likeness, str]:
 
 
 def likeness(guessed: str, known: str) -> Likeness:
-    ours, theirs = words(known), words(guessed)
+    ours, theirs = terms(known), terms(guessed)
     if _key(guessed) == _key(known):
         return Likeness.SAME
     if not ours or not theirs:
@@ -83,6 +109,8 @@ def likeness(guessed: str, known: str) -> Likeness:
         return Likeness.SAME
     if "," in guessed and sorted(ours) == sorted(theirs):
         return Likeness.SAME
+    if ours.count("and") == theirs.count("and") == 1:
+        return _pair(*(" ".join(name).partition(" and ")[::2] for name in (theirs, ours)))
     if len(ours) == len(theirs):
         return Likeness.VARIANT if _misspelt(theirs, ours) else Likeness.NONE
     shorter, longer = sorted((ours, theirs), key=len)
@@ -93,14 +121,25 @@ def likeness(guessed: str, known: str) -> Likeness:
     return Likeness.LONGER if longer is theirs else Likeness.SHORTER
 
 
+def _pair(theirs: tuple[str, str], ours: tuple[str, str]) -> Likeness:
+    """In either order, and with given names too: "Oliver Hardy and Stan Laurel"."""
+
+    def half(guessed: str, known: str) -> Likeness:
+        return Likeness.VARIANT if guessed.endswith(f" {known}") else likeness(guessed, known)
+
+    return max(min(map(half, order, ours)) for order in (theirs, theirs[::-1]))
+
+
 def alike(one: str, other: str) -> bool:
     """Whether two words may be one, misspelt. Numerals must be equal."""
-    if _NUMERAL.fullmatch(one) or _NUMERAL.fullmatch(other):
+    if NUMERAL.fullmatch(one) or NUMERAL.fullmatch(other):
         return one == other
     if _forms(one) & _forms(other) or _sound(one) == _sound(other):
         return True
-    slips = sum(min(len(one), len(other)) >= letters for letters in LETTERS_FOR_SLIPS)
-    return min(OSA.distance(one, other), OSA.distance(_sound(one), _sound(other))) <= slips
+    slips = min(OSA.distance(one, other), OSA.distance(_sound(one), _sound(other)))
+    if slips == 2 and min(len(one), len(other)) >= LONG_WORD:
+        return re.sub("[aeiou]", "", _sound(one)) == re.sub("[aeiou]", "", _sound(other))
+    return slips == 1 and min(len(one), len(other)) >= SHORTEST_WORD_WITH_SLIPS
 
 
 def _misspelt(theirs: tuple[str, ...], ours: tuple[str, ...]) -> bool:
@@ -109,16 +148,17 @@ def _misspelt(theirs: tuple[str, ...], ours: tuple[str, ...]) -> bool:
         return False
     # A long name is still itself with one slip in a short word: "Ludwig von Beethoven".
     if len(other) >= LONG_NAME and OSA.distance("".join(theirs), "".join(ours)) == 1:
-        return not any(_NUMERAL.fullmatch(word) for word in {*theirs} ^ {*ours})
+        return not any(NUMERAL.fullmatch(word) for word in {*theirs} ^ {*ours})
     # "A. Einstein"; but the last word is never an initial.
     given = zip(theirs[:-1], ours, strict=False)
     return alike(theirs[-1], ours[-1]) and all(a == b[0] or alike(a, b) for a, b in given)
 
 
 def _key(name: str) -> str:
-    return "".join(words(name)) or name.strip()
+    return "".join(terms(name)) or name.strip()
 
 
+@lru_cache(CACHED_NAMES)
 def _sound(word: str) -> str:
     for spellings, sound in _SOUNDS:
         word = spellings.sub(sound, word)

@@ -53,9 +53,14 @@ class _BuiltNetwork(Network):
 
 class Reader(_BuiltNetwork):
     def infer(self, premise: str, hypothesis: str) -> Inference:
-        second = [*self._words(hypothesis, MAX_QUESTION_TOKENS), self._mark("[SEP]")]
-        first = self._words(premise, deberta.MAX_TOKENS - len(second) - 2)
-        logits = self._logits([self._mark("[CLS]"), *first, self._mark("[SEP]"), *second])
+        second = [
+            *self.vocabulary.words(hypothesis, MAX_QUESTION_TOKENS),
+            self.vocabulary.mark("[SEP]"),
+        ]
+        first = self.vocabulary.words(premise, deberta.MAX_TOKENS - len(second) - 2)
+        logits = self._logits(
+            [self.vocabulary.mark("[CLS]"), *first, self.vocabulary.mark("[SEP]"), *second]
+        )
         return Inference(*np.exp(logits - np.logaddexp.reduce(logits)).tolist())
 
 
@@ -63,8 +68,8 @@ class Arbiter(_BuiltNetwork):
     def lean(self, text: str, question: str) -> float:
         """The log-odds that the reply to the question, asked after the text, is yes."""
         asked = ARBITER_PROMPT.format(question)
-        second = [*self._words(asked, MAX_QUESTION_TOKENS), self._mark("</s>")]
-        logits = self._logits([*self._words(text, t5.MAX_TOKENS - len(second)), *second])
+        second = [*self.vocabulary.words(asked, MAX_QUESTION_TOKENS), self.vocabulary.mark("</s>")]
+        logits = self._logits([*self.vocabulary.words(text, t5.MAX_TOKENS - len(second)), *second])
         yes, no = np.logaddexp.reduce(logits.reshape(2, -1), axis=1)
         return float(yes - no)
 
@@ -75,9 +80,13 @@ class Models:
     reader: Reader  # tests a statement against them, quickly
     arbiter: Arbiter  # settles what the reader leaves in doubt, at three times the cost
 
+    @property
+    def nli(self) -> Reader:
+        return self.reader
+
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """An inference for each (premise, hypothesis)."""
-        return [self.reader.infer(*pair) for pair in pairs]
+        return [self.nli.infer(*pair) for pair in pairs]
 
 
 def load_models(cache_dir: Path) -> Models:

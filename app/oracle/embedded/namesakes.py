@@ -10,13 +10,13 @@ from subjects.subject import Subject
 
 # The model calls many a true but unrelated statement a contradiction, so it must be nearly sure.
 SURE_CONTRADICTION = 0.95
-LIKELY = 0.8
-UNLIKELY = 0.2
+LIKELY = 0.9
+EVEN = 0.5
+UNRELATED = 0.25  # descriptions whose vectors are less alike have no topic in common
 TELLING_WORDS = 2  # shared with the subject's description, they are no accident
 DOSSIER_SENTENCES = 2
 SUBJECTS_REMEMBERED = 256
 
-_BEING = "This is a person or a character."
 # What most often shares a name with something else. A subject that is a thing may be a city.
 _WORK = re.compile(r"\b(?:film|movie|song|album|novel|opera|musical|strip|series|franchise|band)\b")
 _NO_ONE = re.compile(rf"{_WORK.pattern}|\b(?:book|play|poem|show|ship|city|town|company|award)\b")
@@ -28,7 +28,7 @@ _EMPTY = re.compile(
     r"|object|entity|item|individual|subject|target|answer|solution|guess\w*|final|hidden|secret"
     r"|mystery|correct|right|think\w*|mind|fit\w*|match\w*|descri\w+|clues?|question|above|name[ds]?"
     r"|unknown|none|null|nothing|nobody|idea|sure|placeholder|test|maybe|probably|just|same|see"
-    r"|yet|still"
+    r"|yet|still|an?|of|in|is|it|to|be|my|me|no|on|do|am|[a-z]"
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 _AFTER_HEAD = re.compile(
@@ -55,6 +55,10 @@ def content(text: str) -> set[str]:
     found = words(re.sub(r"['’]s\b", "", text))
     telling = (word for word in found if not _EMPTY.fullmatch(word))
     return {_ENDING.sub("", word)[:6] for word in telling if len(word) > 2 or not word.isascii()}
+
+
+def is_blank(text: str) -> bool:
+    return all(map(_EMPTY.fullmatch, words(text)))
 
 
 def head(text: str) -> set[str]:
@@ -100,42 +104,38 @@ def is_of_relative(subject: Subject, description: str) -> bool:
     return bool(re.search(pattern, " ".join(words(description))))
 
 
-def is_of_namesake(models: Models, subject: Subject, description: str) -> bool:
+def is_of_namesake(models: Models, subject: Subject, description: str, *, named: bool) -> bool:
+    """A wrong detail is forgiven only if the guess has the subject's very name."""
     # A bare keyword ("lasagna") is an association, and does not say what the guess is.
     defines = len(description.split()) > 2 or bool(re.match(r"(?:an?|the) ", description, re.I))
     if defines and _is_other_sort(subject, description):
         return True
-    if _DEED.match(description):
+    if _DEED.match(description) or told(subject, description) <= known_words(subject):
         return False
-    said = told(subject, description)
-    if said <= known_words(subject) or plainly_fits(subject, description):
+    # A physician of the same name, and another country, is a slip of memory.
+    same_sort = is_someone(subject) and _is_same_sort(subject, description)
+    if named and (same_sort or shared_words(subject, description) >= TELLING_WORDS):
         return False
-    if is_someone(subject) and _is_same_sort(subject, description):
-        return False  # a physician of the same name, and another country, is a slip of memory
     ours, theirs = _predicate(subject, subject.description), _predicate(subject, description)
-    shared = shared_words(subject, description)
-    if defines and _lifeless(models, ours) < UNLIKELY and _lifeless(models, theirs) > LIKELY:
+    closeness = (
+        models.encoder.encode([ours, *subject.dossier]) @ models.encoder.encode([description])[0]
+    )
+    facts = [subject.dossier[at] for at in (-closeness[1:]).argsort()[:DOSSIER_SENTENCES]]
+    premise = " ".join([subject.name, ours, *facts])
+    against = _contradiction(models, premise, f"{subject.name} {theirs}")
+    unrelated = bool(closeness[0] < UNRELATED)
+    if against > SURE_CONTRADICTION and (unrelated or not named):
         return True
-    if shared >= TELLING_WORDS:
-        return False
-    animated = defines and _lifeless(models, ours) > LIKELY and _lifeless(models, theirs) < UNLIKELY
-    if animated and _contradiction(models, f"This {ours}", f"This {theirs}") > LIKELY:
-        return True
-    # The dossier can only clear a description: it holds too much that seems to contradict anything.
-    facts = sorted(subject.dossier, key=lambda fact: -len(said & content(fact)))
-    facts = [fact for fact in facts[:DOSSIER_SENTENCES] if said & content(fact)]
-    premise, claim = f"{subject.name} {ours}", f"{subject.name} {theirs}"
-    if _contradiction(models, premise, claim) <= SURE_CONTRADICTION:
-        return False
-    return not facts or _contradiction(models, " ".join([premise, *facts]), claim) > LIKELY
+    category = f"This is a {subject.category.replace('_', ' ')}."
+    doubtful = defines and (unrelated or against > EVEN)
+    return doubtful and _contradiction(models, f"This {theirs}", category) > LIKELY
 
 
 def is_out_of_scope(models: Models, subject: Subject, guess: str) -> bool:
-    """Whether a subtype is ruled out by "The subject is the kind of object, on a building"."""
+    """Whether the subject's description rules a subtype out, or its "The subject is" does."""
     place = re.search(rf"{_SCOPE_OPENING}[^.]*, ((?:on|in|of|for) [^.]+)", subject.description)
-    if place is None:
-        return False
-    return _contradiction(models, guess, f"This is {place[1]}.") > SURE_CONTRADICTION
+    claim = f"is {place[1]}." if place else _predicate(subject, subject.description)
+    return _contradiction(models, guess, f"This {claim}") > (SURE_CONTRADICTION if place else EVEN)
 
 
 def _is_same_sort(subject: Subject, description: str) -> bool:
@@ -150,11 +150,6 @@ def _is_other_sort(subject: Subject, description: str) -> bool:
         return bool(_NO_ONE.fullmatch(phrase[-1]))
     unlike = not (_NO_ONE.search(subject.description) or shared_words(subject, description))
     return unlike and bool(_WORK.fullmatch(phrase[-1])) and not _NO_ONE.search(subject.category)
-
-
-@lru_cache(SUBJECTS_REMEMBERED)
-def _lifeless(models: Models, predicate: str) -> float:
-    return _contradiction(models, f"This {predicate}", _BEING)
 
 
 def _contradiction(models: Models, premise: str, claim: str) -> float:

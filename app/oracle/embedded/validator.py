@@ -5,29 +5,39 @@ The less the name is like the subject's, the more the description must prove.
 
 import re
 import time
+from functools import cache
+
+from rapidfuzz import fuzz
 
 from app.oracle.categories import is_someone
 from app.oracle.embedded import namesakes
+from app.oracle.embedded.lexicon import is_common, is_word
 from app.oracle.embedded.models import NLI, Models
 from app.oracle.embedded.namesakes import TELLING_WORDS, content, known_words, told
-from app.oracle.names import Likeness, alike, closest_name, names_of, words
+from app.oracle.names import NUMERAL, Likeness, alike, closest_name, names_of, terms, words
 from app.oracle.rulings import Opinion, Ruling
+from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 
 # Names whose vectors are less alike than this are not even tried as synonyms.
 RELATED_NAMES = 0.45
 SURE_ENTAILMENT = 0.9
 PROBABLE_ENTAILMENT = 0.5
+# A part of a name stands for it if their vectors are this alike, and the rest is little nearer.
+TELLING_PART = 0.72
+NEARER_REST = 0.1
+LOOK_ALIKE = 60  # percent of letters
 MOST_NAMES = 4  # that one guess may give for the subject, as in "Mario / Jumpman"
 
 _ALTERNATIVES = re.compile(r"[/|;&+\n]|\b(?:or|and|vs|versus)\b", re.I)
 _ASIDE = re.compile(r"[()\[\],:]|\s[-–—]\s|\b(?:a\.?k\.?a\b\.?|also known as\b)", re.I)
-_EPITHET = re.compile(r"\s(?=(?:from|of|the|in)\s)", re.I)
+_EPITHET = re.compile(r"\s(?=(?:from|of|the|in|with)\s)", re.I)
 _DENIAL = re.compile(r"\b(?:not|non|except|but|anti)\b", re.I)
 _TITLES = content(
-    "doctor prof professor sir dame lord lady saint rev reverend mrs miss king queen emperor "
-    "empress prince princess president general captain pope great"
+    "doctor prof professor sir dame lord lady saint rev reverend king queen emperor "
+    "empress prince princess president general captain pope khan great"
 )
+_SHORT_TITLES = ("dr", "st", "1")
 
 Verdict = tuple[str, str]  # the answer and its rationale
 
@@ -43,32 +53,40 @@ def judge_guess(models: Models, subject: Subject, name: str, description: str) -
 
 
 def _judge(models: Models, subject: Subject, name: str, description: str) -> Verdict:
+    if terms(description) == terms(name):
+        description = ""  # a name alone, as the page for playing sends it
+        # It means what the pool says that it does: a hot dog is no dog.
+        other = _pool_names().get(terms(name), subject)
+        if not any(_is_named(subject, each) for each in names_of(other)) and not (
+            other.category == subject.category and _is_kind(models, subject)
+        ):
+            return "NO", f"The name is that of another subject, “{other.name}”."
     if _is_named(subject, description) and namesakes.plainly_fits(subject, name):
         name, description = description, name
     if _is_named(subject, name):
         return _judge_name(models, subject, name, description)
-    if _is_blank(name) and _is_blank(description):
+    if namesakes.is_blank(name) and namesakes.is_blank(description):
         return "UNKNOWN", "The guess identifies nothing."
     if _DENIAL.search(name):
         return "NO", "The name is not the subject's."
 
     def is_own(piece: str) -> bool:
-        return _is_named(subject, piece) or (
-            not is_someone(subject) and _is_synonym(models, subject, piece, description)
-        )
+        return _is_named(subject, piece) or _is_synonym(models, subject, piece, description)
 
-    if len(candidates := _pieces(_ALTERNATIVES, name)) > 1:
-        if len(candidates) > MOST_NAMES or not all(map(is_own, candidates)):
-            return "NO", "The name is not the subject's, or names several candidates."
-        return _judge_name(models, subject, candidates[0], description)
     first, *asides = _pieces(_ASIDE, name) or [name]
     bare, *epithet = _EPITHET.split(first, maxsplit=1)
-    if not _is_named(subject, first) and _is_named(subject, bare):
+    if closest_name(subject, first)[0] < Likeness.VARIANT and _is_named(subject, bare):
         first, asides = bare, epithet + asides
+    likeness, known = closest_name(subject, first)
+    if likeness < Likeness.VARIANT or "and" not in terms(known):
+        first, *others = _pieces(_ALTERNATIVES, first) or [first]
+        if others and (len(others) >= MOST_NAMES or not all(map(is_own, [first, *others]))):
+            return "NO", "The name is not the subject's, or names several candidates."
     verdict = _judge_name(models, subject, first, description)
     if verdict[0] == "YES" and not (
         len(asides) <= MOST_NAMES
         and all(_qualifies(models, subject, a, alone=len(asides) == 1) or is_own(a) for a in asides)
+        and not _is_renumbered(subject, " ".join([first, *epithet]))
     ):
         return "NO", "The name goes on to something other than the subject."
     return verdict
@@ -77,62 +95,103 @@ def _judge(models: Models, subject: Subject, name: str, description: str) -> Ver
 def _judge_name(models: Models, subject: Subject, name: str, description: str) -> Verdict:
     likeness, known = closest_name(subject, name)
     if likeness is Likeness.SAME:
-        if namesakes.is_of_namesake(models, subject, description):
+        if namesakes.is_of_namesake(models, subject, description, named=True):
             return "NO", f"The name is “{known}”, but the description is of a namesake."
         return "YES", f"The name is “{known}”, and the description does not tell against it."
     if namesakes.is_of_relative(subject, description):
         return "NO", "The guess is a relative or a part of the subject."
-    if is_someone(subject) or (likeness is Likeness.VARIANT and _misspelt(name, known)):
-        if _is_variant(subject, name, description) and not namesakes.is_of_namesake(
-            models, subject, description
-        ):
-            return "YES", f"The name is a form of “{known}”, and the description allows it."
+    if _is_variant(models, subject, name, description):
+        verdict = "YES", f"The name is a form of “{known}”, and the description allows it."
     elif _is_synonym(models, subject, name, description):
-        return "YES", f"The guess is “{subject.name}” by another name, or a kind of it."
-    return "NO", "The name is not the subject's."
+        verdict = "YES", f"The guess is “{subject.name}” by another name, or a kind of it."
+    else:
+        return "NO", "The name is not the subject's."
+    if namesakes.is_of_namesake(models, subject, description, named=False):
+        return "NO", f"The name is like “{known}”, but the description is of something else."
+    return verdict
 
 
-def _is_variant(subject: Subject, name: str, description: str) -> bool:
+def _is_variant(models: Models, subject: Subject, name: str, description: str) -> bool:
     likeness, known = closest_name(subject, name)
-    ours, theirs = words(known), words(name)
+    ours, theirs = terms(known), terms(name)
+    new = set(theirs) - {term for own in names_of(subject) for term in terms(own)}
+    said, fits = told(subject, description), namesakes.plainly_fits(subject, description)
+    allowed = not said or bool(said & (known_words(subject) | content(" ".join(subject.dossier))))
+    # A slip that makes a word of its own makes another name, unless it is in a given name.
+    others = {w for w in new if any(alike(w, own) for own in ours) and is_word(models, w)}
+    if likeness is Likeness.NONE or (others and (theirs[-1] in others or not allowed)):
+        return False
+    if likeness is Likeness.VARIANT and (len(ours) == len(theirs) or "and" in ours):
+        return not others or is_someone(subject)
+    if _is_kind(models, subject):
+        return False
+    if likeness is Likeness.VARIANT:
+        return allowed if is_someone(subject) else fits
+    if likeness is Likeness.SHORTER:
+        return fits or (allowed and _stands_for(models, subject, theirs))
     # "Sir Isaac Newton" and "Nintendo's Mario" add nothing that could make them another.
-    titled = likeness is Likeness.LONGER and content(name) <= _TITLES | known_words(subject)
-    ends_alike = bool(ours and theirs) and alike(ours[-1], theirs[-1])
-    if likeness is Likeness.VARIANT or (titled and ends_alike):
-        said, known_of_it = told(subject, description), content(" ".join(subject.dossier))
-        return not said or bool(said & (known_words(subject) | known_of_it))
-    # Half of the name, or more given names before all of it.
-    extended = likeness is Likeness.LONGER and len(ours) > 1 and ends_alike
-    return (extended or likeness is Likeness.SHORTER) and namesakes.plainly_fits(
-        subject, description
-    )
+    usual = known_words(subject) | (_TITLES if is_someone(subject) else set())
+    titled = all(w in _SHORT_TITLES or (content(w) and content(w) <= usual) for w in new)
+    ends_alike = alike(ours[-1], theirs[-1]) or theirs[-1].isdigit()
+    return ends_alike and ((titled and allowed) or (len(ours) > 1 and len(theirs[0]) > 3 and fits))
+
+
+def _stands_for(models: Models, subject: Subject, part: tuple[str, ...]) -> bool:
+    """Whether an end of a name calls the whole to mind: "Curie" does; "Marie" and "Pope" don't."""
+    whole = terms(subject.name)
+    ends = [whole[:1]] * (is_someone(subject) and len(part) == 1)  # a given name
+    ends += [whole[-len(part) :]] * ("of" not in whole)
+    kept = " ".join(next((end for end in ends if all(map(alike, part, end))), ()))
+    rest = " ".join(word for word in whole if word not in kept.split())
+    if content(kept) <= _TITLES or NUMERAL.fullmatch(rest) or is_common(models, kept):
+        return False
+    ours, *parts = models.encoder.encode([" ".join(whole), kept, rest])
+    return float(parts[0] @ ours) >= max(TELLING_PART, float(parts[1] @ ours) - NEARER_REST)
 
 
 def _is_synonym(models: Models, subject: Subject, name: str, description: str) -> bool:
     likeness, known = closest_name(subject, name)
-    if _is_blank(name) or not words(known):
+    if is_someone(subject) or namesakes.is_blank(name) or not words(known):
         return False
-    last, heads = words(name)[-1], [word for own in names_of(subject) for word in words(own)[-1:]]
+    last = (words(_EPITHET.split(name)[0]) or words(name))[-1]
+    heads = [word for own in names_of(subject) for word in words(own)[-1:]]
     same_head = any(last.removesuffix("s").endswith(own.removesuffix("s")) for own in heads)
     # An eyebrow pencil is no eyebrow, a spider no web, and moonlight no moon.
     overlaps = likeness in (Likeness.LONGER, Likeness.SHORTER) or last.startswith(tuple(heads))
-    if overlaps and not same_head:
-        return False
     guessed, *own_vectors = models.encoder.encode([name, *names_of(subject)])
-    if max(float(guessed @ vector) for vector in own_vectors) < RELATED_NAMES:
+    if (overlaps and not same_head) or max(guessed @ each for each in own_vectors) < RELATED_NAMES:
         return False
-    known = known if likeness > Likeness.SHORTER else subject.name
+    known = known if likeness is Likeness.VARIANT else subject.name
     it, claim = f"This is {_indefinite(name)}.", f"This is {_indefinite(known)}."
-    # The description may narrow a broad name, but never stand in for another.
-    narrowed = same_head and namesakes.shared_words(subject, description) >= TELLING_WORDS
-    needed = PROBABLE_ENTAILMENT if narrowed else SURE_ENTAILMENT
-    premises = [f"{it} {description}"] if narrowed else [f"{it} {description}", it]
-    if any(models.infer([(premise, claim)])[0].entailment < needed for premise in premises):
+    shared = namesakes.shared_words(subject, description)
+    if not _is_kind(models, subject):
+        # It has no subtypes. The model takes names that look alike for one.
+        unlike = fuzz.ratio(name.casefold(), known.casefold()) < LOOK_ALIKE
+        pairs = [(it, claim), (claim, it)]
+        return unlike and shared >= TELLING_WORDS and _entail(models, pairs, SURE_ENTAILMENT)
+    # The model knows little of rare words, and takes Donald Duck for a kind of duck.
+    if not shared and not all(is_common(models, word) for word in words(name)):
         return False
-    return not (
+    # The description may narrow a broad name, but never stand in for another.
+    narrowed = same_head and shared >= TELLING_WORDS
+    premises = dict.fromkeys([it] * (not narrowed) + [f"{it} {description}".strip()])
+    needed = PROBABLE_ENTAILMENT if narrowed else SURE_ENTAILMENT
+    return _entail(models, [(premise, claim) for premise in premises], needed) and not (
         namesakes.is_out_of_scope(models, subject, f"{it} {description}")
-        or namesakes.is_of_namesake(models, subject, description)
     )
+
+
+def _entail(models: Models, pairs: list[tuple[str, str]], least: float) -> bool:
+    return all(models.infer([pair])[0].entailment >= least for pair in pairs)
+
+
+def _is_kind(models: Models, subject: Subject) -> bool:
+    """Whether its name is a common noun, as its own entry writes it."""
+    entry, name = " ".join([subject.description, *subject.dossier]), re.escape(subject.name)
+    if is_someone(subject) or re.search(rf"\b{name.lower()}|^An? {name}", entry):
+        return not is_someone(subject)
+    proper = not subject.name[1:].islower() or re.search(rf"[a-z,] {name}|^The {name}", entry)
+    return not proper and is_common(models, (words(subject.name) or ("",))[-1])
 
 
 def _qualifies(models: Models, subject: Subject, aside: str, *, alone: bool) -> bool:
@@ -143,20 +202,25 @@ def _qualifies(models: Models, subject: Subject, aside: str, *, alone: bool) -> 
     describes = said <= known
     if is_someone(subject) and alone:
         describes |= bool(said & known or re.match(r"(?:the|from|\w+ of) ", aside, re.I))
-    return describes and not namesakes.is_of_namesake(models, subject, _indefinite(aside))
+    return describes and not namesakes.is_of_namesake(
+        models, subject, _indefinite(aside), named=True
+    )
 
 
 def _is_named(subject: Subject, name: str) -> bool:
     return closest_name(subject, name)[0] is Likeness.SAME
 
 
-def _is_blank(text: str) -> bool:
-    """Short names such as "Ra" and "U2" have no content words, and still name something."""
-    return not content(text) and not re.search(r"\b(?:[A-Z][A-Z\d.]|[A-Z]\w$)", text)
+def _is_renumbered(subject: Subject, name: str) -> bool:
+    """Whether the name has a number that the subject lacks. One with none may be the first."""
+    own = set(filter(NUMERAL.fullmatch, terms(" ".join(names_of(subject))))) or {"1"}
+    return not set(filter(NUMERAL.fullmatch, terms(name))) <= own
 
 
-def _misspelt(name: str, known: str) -> bool:
-    return len(words(name)) == len(words(known))
+@cache
+def _pool_names() -> dict[tuple[str, ...], Subject]:
+    pool = pool_named(WORLD).members()
+    return {terms(name): each for each in pool for name in names_of(each)}
 
 
 def _pieces(separator: re.Pattern[str], name: str) -> list[str]:

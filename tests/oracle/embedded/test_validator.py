@@ -1,12 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.oracle.embedded.validator import judge_guess
+from benchmarks.guesses import look_alikes, own_names
 from subjects.bundled import bundled_subjects
 from subjects.catalog import read_catalog
+from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 from tests.embedded import embedded_models
 from tests.shared import DATA, needs_data, read_jsonl
@@ -77,6 +80,53 @@ def test_only_a_guess_that_identifies_nothing_ends_the_round():
     assert verdict(CURIE, "U2", "x") == "NO"
 
 
+@pytest.mark.parametrize(
+    ("name", "description"),
+    [("Mona Lisa", "A painting, a work of visual art"), ("Gromit", "An animal, a beagle")],
+)
+def test_a_true_description_in_other_words_is_of_no_namesake(name, description):
+    terse = replace(pool_named(WORLD).named(name), dossier=())
+    assert verdict(terse, name, description) == "YES"
+
+
+def test_each_name_in_the_pool_wins_for_its_subject():
+    lost = [
+        (subject.name, name)
+        for subject, name in own_names()
+        if {verdict(subject, name, name), verdict(subject, name, subject.description)} != {"YES"}
+    ]
+    assert lost == []
+
+
+# The model takes each for a kind of the subject.
+SEEMING_SUBTYPES = {
+    ("Chocolate", "Hot chocolate"),
+    ("Chocolate", "drinking chocolate"),
+    ("Harmonica", "Harp"),
+    ("Harp", "Blues harp"),
+    ("Pear", "Avocado pear"),
+    ("Pear", "Alligator pear"),
+}
+
+
+def test_no_name_in_the_pool_wins_for_a_subject_whose_name_is_like_it():
+    won = {(s.name, name) for s, name in look_alikes() if verdict(s, name, name) == "YES"}
+    assert won - SEEMING_SUBTYPES == set()
+
+
+@pytest.mark.xfail(reason="the model takes it for a subtype")
+@pytest.mark.parametrize(("hidden", "name"), sorted(SEEMING_SUBTYPES))
+def test_a_seeming_subtype_does_not_win(hidden, name):
+    assert verdict(pool_named(WORLD).named(hidden), name, name) == "NO"
+
+
+@needs_data
+def test_the_reported_faults_are_judged_rightly():
+    subjects = BUNDLED | {each.name: each for each in read_catalog(DATA / "faults/catalog.json")}
+    for row in read_jsonl(DATA / "faults/guesses.jsonl"):
+        assert judged(subjects, row) == row.get("verdict", "YES" if row.get("wins") else "NO"), row
+
+
 def test_the_audit_gets_a_rationale_and_the_validators_opinion():
     ruling = judge_guess(embedded_models(), CURIE, "Marie Curie", "x")
     [opinion] = ruling.opinions
@@ -109,4 +159,4 @@ def test_every_hard_guess_is_judged_rightly(subjects):
 def test_real_guesses_get_their_recorded_verdicts(subjects):
     rows = read_jsonl(DATA / "guesses.jsonl")
     misses = [row for row in rows if judged(subjects, row) != row["verdict"]]
-    assert len(misses) <= len(rows) // 100, json.dumps(misses)
+    assert not misses, json.dumps(misses)
