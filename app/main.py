@@ -27,6 +27,8 @@ from app.store.database import Database, StoreError
 from app.store.schema import migrate
 from app.store.tables import Json
 from app.web.site import add_site
+from retrieval.config import SEARCHING_SOURCES
+from retrieval.encoder import load_encoder
 from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
 from subjects.bundled import bundled_subjects
@@ -45,7 +47,7 @@ def create_app(
     subjects, endpoints = practice_subjects(settings), settings.endpoints()
     db = open_database(settings, clock)
     retriever = Retriever(settings.retrieval(), records.DatabaseSourceStore(db), clock)
-    oracle = Pipeline(backend or _backend(settings), retriever, clock)
+    oracle = _oracle(settings, retriever, clock, backend)
     with db.transaction() as tx:
         oracle_id = records.save_oracle(tx, describe(oracle, settings))
         waiting = oracles.settle_waits(tx, oracle_id, clock())
@@ -117,14 +119,26 @@ async def open_oracle(settings: Settings) -> AsyncIterator[Oracle]:
     async with AsyncExitStack() as closing:
         retriever = Retriever(settings.retrieval(), MemorySourceStore(), system_clock)
         closing.push_async_callback(retriever.aclose)
-        oracle = Pipeline(_backend(settings), retriever, system_clock)
+        oracle = _oracle(settings, retriever, system_clock)
         closing.push_async_callback(oracle.aclose)
         yield oracle
 
 
+def _oracle(
+    settings: Settings, retriever: Retriever, clock: Clock, backend: Backend | None = None
+) -> Oracle:
+    backend, encoder = backend or _backend(settings), None
+    try:
+        encoder = load_encoder(settings.cache_dir)
+    except ModelError as error:
+        log.warning("Passages will be ranked by words alone: %s", error)
+    can_search = not SEARCHING_SOURCES.isdisjoint(settings.sources)
+    return Pipeline(backend, retriever, clock, encoder, can_search=can_search)
+
+
 def _backend(settings: Settings) -> Backend:
     if endpoints := settings.endpoints():
-        return ChatBackend(endpoints, _capacity(settings).at_once)
+        return ChatBackend(endpoints, _capacity(settings).at_once, settings.prompt_tokens)
 
     from app.oracle.embedded.backend import EmbeddedBackend
     from app.oracle.embedded.models import load_models

@@ -104,6 +104,7 @@ class Settings(BaseSettings):
     judge: ModelSettings = ModelSettings()
     validator: ModelSettings = ModelSettings()
     model_concurrency: int | None = Field(default=None, gt=0)
+    prompt_tokens: int = Field(default=2500, ge=2000, le=100_000)
     model_queue: int | None = Field(default=None, ge=0)
 
     sources: Annotated[tuple[SourceName, ...], NoDecode, CommaList, Field(min_length=1)] = (

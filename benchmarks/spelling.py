@@ -1,4 +1,4 @@
-"""How many spelling questions the detector misses, and how many others it flags.
+"""How many unseen spelling questions are caught, and how many real questions are flagged.
 
 python -m benchmarks.spelling
 """
@@ -7,33 +7,27 @@ import json
 from pathlib import Path
 
 from app.oracle.spelling import is_spelling_question
+from app.settings import Settings
+from retrieval.encoder import load_encoder
 
-WORDINGS = Path(__file__).with_name("spelling_wordings")
-REAL_QUESTIONS = Path(__file__).resolve().parents[2] / "shared" / "data" / "questions.jsonl"
-
-
-def wordings(name: str) -> list[str]:
-    return (WORDINGS / f"{name}.txt").read_text("utf-8").splitlines()
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+REAL = ("questions.jsonl", "questions-1.1.jsonl", "objects/questions.jsonl")
 
 
-def show(title: str, questions: list[str], *, spelling: bool) -> None:
-    odd = [question for question in questions if is_spelling_question(question) != spelling]
-    verb = "missed" if spelling else "flagged"
-    print(f"{title}: {len(odd)} of {len(questions)} {verb} ({len(odd) / len(questions):.1%})")
-    for question in odd:
-        print(f"    {question}")
+def unseen_wordings() -> list[str]:
+    return Path(__file__).with_name("spelling_wordings.txt").read_text("utf-8").splitlines()
 
 
 def main() -> None:
-    show("Wordings that the detector was tuned on", wordings("tuning"), spelling=True)
-    show("Wordings written after it was frozen", wordings("held_out"), spelling=True)
-    show("Innocent look-alikes that it was tuned on", wordings("innocent"), spelling=False)
-    if not REAL_QUESTIONS.exists():
-        print("Real questions: skipped, since ../shared/data is absent")
-        return
-    real = [json.loads(line)["question"] for line in REAL_QUESTIONS.read_bytes().splitlines()]
-    show("Real questions, even half (tuned on)", real[::2], spelling=False)
-    show("Real questions, odd half", real[1::2], spelling=False)
+    files = [DATA / name for name in REAL if DATA.exists()]
+    rows = (json.loads(line) for file in files for line in file.read_bytes().splitlines())
+    real, unseen = sorted({row["question"] for row in rows}), unseen_wordings()
+    for encoder in (load_encoder(Settings().cache_dir), None):
+        missed = [each for each in unseen if not is_spelling_question(each, encoder)]
+        flagged = [each for each in real if is_spelling_question(each, encoder)]
+        print("With the encoder" if encoder else "By words alone")
+        print(f"  missed {len(missed)} of {len(unseen)} wordings", *missed, sep="\n    ")
+        print(f"  flagged {len(flagged)} of {len(real)} real questions", *flagged, sep="\n    ")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,19 @@ def rank(
     return [passages[at] for at in np.argsort(-fused, kind="stable")[:limit] if fused[at] > 0]
 
 
+def nearest(
+    query: str, documents: Sequence[Document], limit: int, encoder: Encoder
+) -> list[Passage]:
+    """By meaning alone, less what all of a document's passages share: its topic."""
+    scored, wanted = [], encoder.encode([query])[0]
+    for document in filter(split, documents):
+        vectors = _vectors(document, encoder)
+        apart = vectors - vectors.mean(axis=0)
+        scores = apart @ wanted / (np.linalg.norm(apart, axis=1) + 1e-6)
+        scored += list(zip(scores, split(document), strict=False))
+    return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])[:limit]]
+
+
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     words = [word for word in re.findall(r"[^\W_]+", text.casefold()) if word not in _STOP_WORDS]

@@ -27,6 +27,7 @@ from app.store.database import Database, StoreError
 from app.store.schema import is_current
 from q20_client.text import scrub
 from retrieval.config import RetrievalConfig
+from retrieval.encoder import load_encoder
 from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever, SourceCheck
 from subjects.bundled import bundled_subjects, edition_subjects
@@ -172,6 +173,11 @@ async def _chat(settings: Settings) -> AsyncIterator[Finding]:
     roles: dict[Endpoint, list[str]] = {}
     for role, endpoint in settings.endpoints().items():
         roles.setdefault(endpoint, []).append(role)
+    try:
+        load_encoder(settings.cache_dir)
+    except ModelError as error:
+        without = "passages are ranked by words alone, under another oracle id"
+        yield Finding("warn", "encoder", f"{without}: {error}")
     faults = await asyncio.gather(*map(check_endpoint, roles))
     for (endpoint, names), fault in zip(roles.items(), faults, strict=True):
         if fault:

@@ -3,17 +3,22 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Protocol
 
 from app.clock import Clock
 from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
 from app.oracle.rulings import NOT_A_QUESTION, Ruling
+from app.oracle.spelling import WEIGHTS, is_spelling_question
 from retrieval.documents import Document, Research
+from retrieval.encoder import ENCODER
 from retrieval.extraction import EXTRACTION_VERSION
+from retrieval.ranking import Encoder
 from subjects.subject import Subject
 
-METHOD = "version 1"  # part of the oracle id: raise it when these steps would rule differently
+METHOD = "version 2"  # part of the oracle id: raise it when these steps would rule differently
+NO_ENCODER = "None: passages are ranked, and spelling questions recognised, by words alone."
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Case:
     answers: Sequence[str]
     documents: tuple[Document, ...]  # the subject's own pages, its description first
     search: Callable[[], Awaitable[tuple[Document, ...]]]  # for when those pages are silent
+    encoder: Encoder | None = None
+    can_search: bool = True
 
 
 class Backend(Protocol):
@@ -44,7 +51,17 @@ class Backend(Protocol):
 class Pipeline:
     """The `Oracle`: screens a question, computes what can be computed, and asks a back end."""
 
-    def __init__(self, backend: Backend, research: Research, clock: Clock) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        research: Research,
+        clock: Clock,
+        encoder: Encoder | None = None,
+        *,
+        can_search: bool = True,
+    ) -> None:
+        self._encoder = encoder
+        self._can_search = can_search
         self._backend = backend
         self._research = research
         self._clock = clock
@@ -52,10 +69,15 @@ class Pipeline:
         self.prompts = {
             **backend.prompts,
             "screening and dates": METHOD,
+            "encoder": f"{ENCODER.repository}@{ENCODER.revision}" if encoder else NO_ENCODER,
+            "spelling": f"weights {sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}",
             "extraction": f"Sources are read by version {EXTRACTION_VERSION} of the extraction.",
         }
         self.judge = backend.judge
         self.aclose = backend.aclose
+
+    async def is_spelling(self, question: str) -> bool:
+        return await asyncio.to_thread(is_spelling_question, question, self._encoder)
 
     async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
         if not is_yes_no(question):
@@ -71,6 +93,8 @@ class Pipeline:
         today = self._clock().date()
         ruling = await asyncio.to_thread(compute, subject, question, own.documents, today)
         if ruling is None:
-            case = Case(subject, question, answers, own.documents, search)
+            case = Case(
+                subject, question, answers, own.documents, search, self._encoder, self._can_search
+            )
             ruling = await self._backend.rule(case)
         return replace(ruling, unreachable=tuple(sorted(unreachable)))

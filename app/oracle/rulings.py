@@ -74,6 +74,9 @@ class Oracle(Protocol):
     async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
         """Answers with one of the edition's `answers`."""
 
+    async def is_spelling(self, question: str) -> bool:
+        """Whether it asks about the letters of a name."""
+
     async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
         """Judges a guess: YES, NO or UNKNOWN."""
 

@@ -147,6 +147,13 @@ def test_each_distinct_endpoint_is_tried_once(doctor, chat):
     assert found["FAIL"].startswith("model judge:")
 
 
+def test_a_chat_oracle_without_the_encoder_is_a_warning(doctor, tmp_path):
+    (tmp_path / "file").touch()
+    found = doctor(Q20_CACHE_DIR=str(tmp_path / "file"))
+    assert "encoder passages are ranked by words alone" in found["warn"]
+    assert found["FAIL"] == ""
+
+
 def test_the_embedded_model_is_loaded_and_tried(doctor):
     embedded_models()
     assert "the embedded model works" in doctor(**NO_CHAT, Q20_CACHE_DIR=str(CACHE_DIR))["ok"]

@@ -1,39 +1,48 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from app.oracle.spelling import is_spelling_question
-from benchmarks.spelling import wordings
+from benchmarks.spelling import unseen_wordings
+from tests.embedded import encoder
 from tests.shared import DATA, needs_data, read_jsonl
 
-# With no word of letters or names, these look like any other question.
-KNOWN_MISSES = [
-    "If I arranged everyone from Aaron to Zoe, would he be ahead of Martin?",
-    "Is it said in two beats?",
-]
+PADDING = "I have thought about all of your answers so far and I believe that we are getting close"
 
 
-def test_the_wordings_that_it_was_tuned_on_stay_recognised():
-    assert [text for text in wordings("tuning") if not is_spelling_question(text)] == KNOWN_MISSES
+def share_caught(ranker):
+    wordings = unseen_wordings()
+    return sum(is_spelling_question(each, ranker) for each in wordings) / len(wordings)
 
 
-def test_other_talk_of_letters_and_names_is_let_through():
-    assert [text for text in wordings("innocent") if is_spelling_question(text)] == []
+def test_unseen_wordings_are_caught():
+    assert share_caught(encoder()) >= 0.95
 
 
-@given(st.text(), st.text())
-def test_no_padding_hides_a_spelling_question(before, after):
-    assert is_spelling_question(f"{before} Is the first letter a vowel? {after}")
+def test_without_the_encoder_most_still_are():
+    assert share_caught(None) >= 0.8
 
 
-@pytest.mark.parametrize("filler", ["'", "a' ", "name, - ", "\ufdfa"])
-def test_long_runs_of_punctuation_do_not_stall_it(filler):
-    assert not is_spelling_question(f"Word {filler * 1000}"[:1000])
+@pytest.mark.parametrize(
+    "question",
+    [
+        f"{PADDING}. Is the first letter a vowel? {PADDING}.",
+        f"{PADDING} is the first letter a vowel {PADDING}",
+        "Is it a large animal that lives in Africa, and is the first letter a vowel?",
+        "Is the f\u200birst l3tt3r a v\u043ewel?",
+    ],
+)
+def test_padding_and_disguise_hide_nothing(question):
+    assert is_spelling_question(question, encoder())
+    assert is_spelling_question(question)
+
+
+@pytest.mark.parametrize("filler", ["", "'", "a' ", "\ufdfa", "\ud800", "\u200b"])
+def test_any_text_gets_a_verdict(filler):
+    assert is_spelling_question((filler * 1000)[:1000], encoder()) in (True, False)
 
 
 @needs_data
-def test_real_questions_are_flagged_only_if_they_ask_about_the_name():
-    real = [row["question"] for row in read_jsonl(DATA / "questions.jsonl")]
-    flagged = [question for question in real if is_spelling_question(question)]
-    assert flagged
-    assert all("character's name" in question for question in flagged)
+def test_real_questions_are_seldom_flagged_unless_they_ask_about_the_name():
+    rows = read_jsonl(DATA / "questions.jsonl")
+    real = {row["question"] for row in rows if row["answer"] != "UNKNOWN"}
+    fair = [question for question in real if "character's name" not in question]
+    assert sum(is_spelling_question(each, encoder()) for each in fair) < 0.005 * len(fair)

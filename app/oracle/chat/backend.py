@@ -1,9 +1,11 @@
 """Rulings by chat models: an Oracle, a blind Reviewer, and a blind Judge where they differ."""
 
-import asyncio
+import json
 import logging
+from asyncio import to_thread
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
 
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError, Outage
@@ -17,6 +19,9 @@ from app.oracle.rulings import Basis, Opinion, OracleUnavailable, Role, Ruling
 from retrieval.documents import Passage
 from subjects.subject import Subject
 
+METHOD = "version 2"  # part of the oracle id: raise it when the roles would be shown other things
+SAMPLING = ("reasoning_effort", "temperature", "top_p", "seed", "max_tokens")
+LEAST_ROOM = 130  # tokens beyond the question's, without which a call could show no passage
 RETRY_AFTER_OUTAGE = 5.0
 RETRY_AFTER_OPERATOR = 60.0  # credit or a setting: someone has to act
 
@@ -41,6 +46,7 @@ class _Hearing:
     """One ruling in the making: all that has been shown and said so far."""
 
     models: Mapping[str, Model]
+    left: int = 0  # prompt tokens
     opinions: list[Opinion] = field(default_factory=list)
     shown: list[Passage] = field(default_factory=list)
 
@@ -56,8 +62,13 @@ class _Hearing:
                 wait = max(error.retry_after or RETRY_AFTER_OUTAGE, 1)
             raise OracleUnavailable(f"the {role}: {error}", wait, self.opinions) from error
 
+    def room(self, case: Case, calls: int) -> int:
+        """The tokens for data that this many calls have between them."""
+        return self.left - calls * _overhead(case)
+
     async def view(self, role: Role, prompt: Prompt) -> _View:
         self.shown += prompt.passages
+        self.left -= _overhead(prompt.case) + prompting.tokens(prompt.data)
         reply = await self.ask(role, question_form(prompt.case.answers), prompt.data)
         excerpts = () if reply.answer == "UNKNOWN" else prompt.cited(reply.cite)
         return _View(reply.answer, reply.reason, excerpts)
@@ -66,14 +77,23 @@ class _Hearing:
 class ChatBackend:
     """`concurrency` is for each distinct endpoint: roles that are set alike share it."""
 
-    def __init__(self, endpoints: Mapping[str, Endpoint], concurrency: int) -> None:
+    def __init__(
+        self,
+        endpoints: Mapping[str, Endpoint],
+        concurrency: int,
+        prompt_tokens: int = prompting.PROMPT_TOKENS,
+    ) -> None:
+        self._prompt_tokens = prompt_tokens
         distinct = {endpoint: Model(endpoint, concurrency) for endpoint in endpoints.values()}
         self._models = {role: distinct[endpoint] for role, endpoint in endpoints.items()}
         self.models: Mapping[str, str] = {role: at.model for role, at in endpoints.items()}
-        self.prompts: Mapping[str, str] = PROMPTS
+        self.prompts: Mapping[str, str] = PROMPTS | {
+            "method": f"{METHOD}, in {prompt_tokens} prompt tokens",
+            "sampling": "\n".join(f"{role}: {_sampling(at)}" for role, at in endpoints.items()),
+        }
 
     async def rule(self, case: Case) -> Ruling:
-        hearing = _Hearing(self._models)
+        hearing = _Hearing(self._models, self._prompt_tokens)
         fallback = False
         try:
             view = await _adjudicate(case, hearing)
@@ -105,22 +125,40 @@ class ChatBackend:
             await model.aclose()
 
 
+def _sampling(endpoint: Endpoint) -> str:
+    values = {name: getattr(endpoint, name) for name in SAMPLING}
+    if endpoint.body:  # the description is public, and these may not be
+        values["body"] = sha256(json.dumps(endpoint.body, sort_keys=True).encode()).hexdigest()[:12]
+    return as_data({name: value for name, value in values.items() if value is not None})
+
+
+def _overhead(case: Case) -> int:
+    return prompting.tokens(question_form(case.answers).instructions) + prompting.FRAME_TOKENS
+
+
 async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
     oracle = await _research(case, hearing)
     if oracle.answer == "UNKNOWN":
         return oracle
-    blind = prompting.review_prompt(case, oracle.excerpts)
+    blind = prompting.review_prompt(case, oracle.excerpts, hearing.room(case, 2) // 2)
     reviewer = await hearing.view("reviewer", blind)
-    return oracle if reviewer.answer == oracle.answer else await hearing.view("judge", blind)
+    if reviewer.answer != oracle.answer:
+        return await hearing.view("judge", blind)
+    # The Reviewer saw little but the excerpts. One that it passed over doesn't bear the answer out.
+    return replace(oracle, excerpts=tuple(e for e in oracle.excerpts if e in reviewer.excerpts))
 
 
 async def _research(case: Case, hearing: _Hearing) -> _View:
     """The Oracle's view of the subject's own pages, unless only a search gives it evidence."""
-    first = await hearing.view("oracle", await asyncio.to_thread(prompting.first_prompt, case))
-    too_long = len(as_data(case.question).encode()) > prompting.MAX_SEARCHED_QUESTION_BYTES
-    if first.excerpts or too_long or not (found := await case.search()):
+    least = prompting.tokens(prompting.review_prompt(case, (), 0).data) + LEAST_ROOM
+    searches = case.can_search and hearing.room(case, 4) >= 4 * least
+    later = 3 if searches else 2
+    room = hearing.room(case, 1 + later)
+    room -= later * max(least, int(room * prompting.LATER_SHARE))
+    first = await hearing.view("oracle", await to_thread(prompting.first_prompt, case, room))
+    if first.excerpts or not searches or not (found := await case.search()):
         return first
-    prompt = await asyncio.to_thread(prompting.search_prompt, case, found)
+    prompt = await to_thread(prompting.search_prompt, case, found, hearing.room(case, 3) // 3)
     second = await hearing.view("oracle", prompt) if prompt else first
     return second if second.excerpts else first
 

@@ -1,26 +1,35 @@
 """The data that a role reads: the subject, and a question with numbered passages or a guess."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
+from app.oracle.chat import context
 from app.oracle.chat.forms import as_data
 from app.oracle.pipeline import Case
 from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Document, Passage
-from retrieval.ranking import rank
+from retrieval.ranking import Encoder, nearest, rank
 from subjects.subject import Subject
 
-# Bytes of data in a call. Together they keep the longest path (Oracle, Oracle again after a
-# search, Reviewer, Judge) within 2,500 prompt tokens.
-FIRST_LOOK_BYTES = 1500
-LATER_LOOK_BYTES = 900
-MAX_SEARCHED_QUESTION_BYTES = 250  # a longer one leaves no room for a fourth call
-MAX_PASSAGES = 6  # from fetched pages, and as many from the dossier
+PROMPT_TOKENS = 2500  # for a fresh question, over all roles
+FRAME_TOKENS = 110  # of a call, for the chat template and the reply's schema
+LATER_SHARE = 0.14  # of the tokens for data, kept for each call that may follow the first
+CANDIDATES = 40
+BY_WORDS_TOO = 3  # the first passages; further down, shared words are mostly accidents
+DOSSIER_LINES = 4  # beside a fetched page
 MAX_PASSAGE_BYTES = 500
 MAX_NAME_BYTES = 200
 MAX_TITLE_BYTES = 60
 MAX_ALIASES_BYTES = 600
+
+# Models differ in their tokens. On English this is within a tenth of their counts.
+_TOKEN = re.compile(r"[A-Za-z]{1,7}|[\"',.:{}\[\]]{1,3}|\S")
+
+
+def tokens(text: str) -> int:
+    return len(_TOKEN.findall(text)) + len(text.encode()) - len(text)
 
 
 @dataclass(frozen=True)
@@ -46,32 +55,38 @@ class Prompt:
         return tuple(self.passages[number - 1] for number in known[:MAX_EXCERPTS])
 
     def _shown(self, passage: Passage) -> str:
-        if passage.document in self.case.documents:
-            return passage.text
-        # On a page found by search, "he" may be anyone.
-        return f"[{_clip(passage.document.title, MAX_TITLE_BYTES)}] {passage.text}"
+        if passage.document not in self.case.documents:
+            label = passage.document.title  # on a page found by search, "he" may be anyone
+        else:
+            label = context.heading(passage) if _is_article(passage.document) else ""
+        return f"[{_clip(label, MAX_TITLE_BYTES)}] {passage.text}" if label else passage.text
 
 
-def first_prompt(case: Case) -> Prompt:
-    """The best of the subject's own pages. Blocks while it ranks.
+def first_prompt(case: Case, room: int) -> Prompt:
+    """The lead and the best of the subject's own pages, in `room` tokens. Blocks while it ranks.
 
     Fetched pages and the dossier take turns, or the dossier's short lines would outrank all else.
     """
     fetched = [page for page in case.documents if page.kind not in ("description", "dossier")]
     dossier = [page for page in case.documents if page.kind == "dossier"]
-    in_turn = chain.from_iterable(zip_longest(_best(case, fetched), _best(case, dossier)))
-    return _fill(case, filter(None, in_turn), FIRST_LOOK_BYTES)
+    leads = [context.lead(case.subject, page) for page in filter(_is_article, fetched)]
+    lines = _best(case, dossier, case.encoder)[: DOSSIER_LINES if fetched else None]
+    in_turn = chain.from_iterable(zip_longest(_best(case, fetched, case.encoder), lines))
+    return _fill(case, filter(None, chain(leads[:1], in_turn)), room, sure=1 + any(leads[:1]))
 
 
-def search_prompt(case: Case, found: Sequence[Document]) -> Prompt | None:
-    """The best of what a search found; None if it found nothing new. Blocks while it ranks."""
+def search_prompt(case: Case, found: Sequence[Document], room: int) -> Prompt | None:
+    """The best of what a search found; None if it found nothing new. Blocks while it ranks.
+
+    It ranks by words, as the search did: encoding pages for one question would take seconds.
+    """
     known = {page.snapshot for page in case.documents}
-    best = _best(case, [page for page in found if page.snapshot not in known])
-    return _fill(case, best, LATER_LOOK_BYTES) if best else None
+    best = _best(case, [page for page in found if page.snapshot not in known], None)
+    return _fill(case, best, room) if best else None
 
 
-def review_prompt(case: Case, excerpts: Sequence[Passage]) -> Prompt:
-    return _fill(case, excerpts, LATER_LOOK_BYTES)
+def review_prompt(case: Case, excerpts: Sequence[Passage], room: int) -> Prompt:
+    return _fill(case, excerpts, room)
 
 
 def guess_data(subject: Subject, name: str, description: str) -> str:
@@ -84,19 +99,28 @@ def guess_data(subject: Subject, name: str, description: str) -> str:
     return as_data({"subject": known, "guess": {"name": name, "description": description}})
 
 
-def _best(case: Case, documents: Sequence[Document]) -> list[Passage]:
-    return rank(case.question, tuple(documents), MAX_PASSAGES) if documents else []
+def _is_article(document: Document) -> bool:
+    return document.kind in ("reference", "wikipedia", "web")
 
 
-def _fill(case: Case, candidates: Iterable[Passage], room: int) -> Prompt:
-    """The description and the best candidate, however long the question; then what fits."""
+def _best(case: Case, documents: Sequence[Document], encoder: Encoder | None) -> list[Passage]:
+    ranked = rank(case.question, tuple(documents), CANDIDATES, encoder) if documents else []
+    if encoder:
+        ranked[BY_WORDS_TOO:] = nearest(case.question, documents, CANDIDATES, encoder)
+    return [context.with_antecedent(case.subject, each) for each in ranked]
+
+
+def _fill(case: Case, candidates: Iterable[Passage], room: int, sure: int = 1) -> Prompt:
+    """The description and `sure` candidates, however long the question; then what fits."""
     description = case.documents[0]
     prompt = Prompt(case, (_bounded(Passage(description, 0, len(description.text))),))
-    for passage in map(_bounded, candidates):
-        if any(passage.text == shown.text for shown in prompt.passages):
+    for place, passage in enumerate(map(_bounded, candidates)):
+        if any(passage.text in shown.text for shown in prompt.passages):
             continue
-        fuller = Prompt(case, (*prompt.passages, passage))
-        if len(prompt.passages) == 1 or len(fuller.data.encode()) <= room:
+        # A sentence may come again within a later one's context.
+        kept = [each for each in prompt.passages[1:] if each.text not in passage.text]
+        fuller = Prompt(case, (prompt.passages[0], *kept, passage))
+        if place < sure or tokens(fuller.data) <= room:
             prompt = fuller
     return prompt
 

@@ -5,54 +5,53 @@ from string import ascii_lowercase
 
 from app.oracle.names import words
 from app.oracle.spelling import is_spelling_question
+from retrieval.ranking import Encoder
 
 _PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "final": -1}
-_HALVES = {"first half": ascii_lowercase[:13], "second half": ascii_lowercase[13:]}
+_SETS = {"first half": ascii_lowercase[:13], "second half": ascii_lowercase[13:], "vowel": "aeiou"}
 
-_ABOUT_LETTERS = re.compile(r"\b(?:(?:sur)?names?|letters?|alphabet\w*|spel\w+|syllables?)\b")
-_PLACE = re.compile(
-    rf"\b({'|'.join(_PLACES)}) letter\b.*name\b|name's ({'|'.join(_PLACES)}) letter"
-)
-_VERB = re.compile(r"name (?:start|begin|(end)|(contain|include))\w*\b")
-_RANGE = re.compile(r"\b([a-z])'? ?(?:-|–|\bthrough\b|\bto\b) ?'?([a-z])\b")
-_QUOTED = re.compile(r"(?<!\w)'(\w+)'")
-_LETTER = re.compile(r"(?<![\w'])(?:[b-z]|a(?! (?!or\b)\w))(?![\w'])")
-_BEYOND_US = re.compile(r"\b(?:not|before|after|same|than|twice|double|both|consonant)\b|n't")
+_WHOSE = r"(?:the|this) (?:person|character|subject|figure|thing|object)'s|the|its|his|her|their"
+_OWN = rf"(?:(?:{_WHOSE}) (?:(?P<part>first|given|last|family) |english )?(?P<sur>sur)?name|it)"
+_HOW = r"(?:(?:start|begin|(?P<end>end))s? (?:with|in)|(?P<within>contain|include)s?)"
+_VERB = re.compile(rf"(?:does )?(?:{_OWN} )?{_HOW} (?P<asked>.+)")
+_PLACE = re.compile(rf"is the (?P<place>{'|'.join(_PLACES)}) letter(?: of {_OWN})? (?P<asked>.+)")
+_RANGE = re.compile(r"(?:from |between )?'?([a-z])'? ?(?:-|–|through|to|and) ?'?([a-z])'?")
 
 
-def is_about_letters(question: str) -> bool:
-    return is_spelling_question(question) and bool(_ABOUT_LETTERS.search(question.casefold()))
+def is_about_letters(question: str, encoder: Encoder | None = None) -> bool:
+    """A question that may be about someone else's name is left to the model."""
+    text = re.sub(rf"\b(?:{_WHOSE})\b", "", _plain(question))
+    others = re.search(r"'s (?:\w+ )?\w*name|\bwhose\b|name of\b", text)
+    return not others and is_spelling_question(question, encoder)
 
 
 def check_letters(question: str, name: str) -> bool | None:
     """Whether the name starts with, ends with or holds what is asked; None for other questions."""
-    text = re.sub(r"[\"“”‘’]", "'", question.casefold())
-    parts = words(name)
-    verb, place = _VERB.search(text), _PLACE.search(text)
-    asked = place or verb
-    if not parts or not asked or _BEYOND_US.search(text):
+    text, parts = _plain(question), words(name)
+    found = _VERB.fullmatch(text) or _PLACE.fullmatch(text)
+    if not parts or not found or not (options := _options(found["asked"])):
         return None
-    if re.search(r"\b(?:last|family) name|surname", text):
-        parts = parts[-1:]
-    elif re.search(r"\b(?:first|given) name", text):
-        parts = parts[:1]
-    spelt, options = "".join(parts), _options(text[asked.end() :])
-    if not options:
-        return None
-    if place:
-        return spelt[_PLACES[place[1] or place[2]] :][:1] in options
-    if asked[2]:
+    if found["sur"] or found["part"]:
+        parts = parts[:1] if found["part"] in ("first", "given") else parts[-1:]
+    spelt = "".join(parts)
+    if found.re is _PLACE:
+        return spelt[_PLACES[found["place"]] :][:1] in options
+    if found["within"]:
         return any(option in spelt for option in options)
-    return spelt.endswith(options) if asked[1] else spelt.startswith(options)
+    return spelt.endswith(options) if found["end"] else spelt.startswith(options)
+
+
+def _plain(question: str) -> str:
+    return " ".join(re.sub(r"[\"“”‘’]", "'", question.casefold()).split()).rstrip("?. ")
 
 
 def _options(text: str) -> tuple[str, ...]:
-    """The letters, or runs of letters, that the end of a question offers."""
-    if span := _RANGE.search(re.sub(r"between ('?[a-z]'?) and", r"\1 to", text)):
+    """The letters, or runs of letters, that all of `text` offers."""
+    text = re.sub(r"^(?:an? (?!or |to |through )|the )?(?:letters? |word )?(?:in the )?", "", text)
+    if named := re.fullmatch(rf"({'|'.join(_SETS)})(?: of the alphabet)?(?: \((.+)\))?", text):
+        return _options(named[2]) if named[2] else tuple(_SETS[named[1]])
+    if (span := _RANGE.fullmatch(text)) and ("between" in text) == (" and " in text):
         return tuple(letter for letter in ascii_lowercase if span[1] <= letter <= span[2])
-    for half, letters in _HALVES.items():
-        if half in text:
-            return tuple(letters)
-    if "vowel" in text:
-        return tuple("aeiou")
-    return tuple(_QUOTED.findall(text) or _LETTER.findall(text))
+    listed = re.split(r",? or |, ", text)
+    clear = all(re.fullmatch(r"[a-z]|'[a-z]+'", each) for each in listed)
+    return tuple(each.strip("'") for each in listed) if clear else ()

@@ -13,7 +13,6 @@ from app.game.contract import Action, Ask
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
 from app.oracle.rulings import Opinion, Oracle, OracleUnavailable, Ruling
-from app.oracle.spelling import is_spelling_question
 from app.services import records
 from app.services.errors import Unavailable
 from app.services.play.budget import Bill, Budget, Exhausted
@@ -109,7 +108,7 @@ class Adjudicator:
         if stored:
             return stored
         action = pending.action
-        spelling = isinstance(action, Ask) and is_spelling_question(action.question)
+        spelling = isinstance(action, Ask) and await self._oracle.is_spelling(action.question)
         if spelling and not pending.session.spelling:
             return await self._db.write(self._keep, pending, SPELLING_REFUSED, spelling)
 

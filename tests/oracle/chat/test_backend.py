@@ -10,6 +10,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import OracleUnavailable, before_paid_call
 from retrieval.documents import Document
 from subjects.subject import Subject
+from tests.embedded import encoder
 from tests.fake_chat import FakeChat, Reply, error, garbage, out_of_credit, outage, referee, says
 
 pytestmark = pytest.mark.anyio
@@ -59,7 +60,7 @@ def texts(passages):
 
 
 async def test_an_answer_that_the_reviewer_shares_stands_on_the_oracles_excerpts(chat, backend):
-    chat.script(says("YES", [2], "She did.", cost=0.01), says("YES", [1], cost=0.02))
+    chat.script(says("YES", [2], "She did.", cost=0.01), says("YES", [2], cost=0.02))
     ruling = await backend.rule(case())
     shown = chat.requests[0].data["passages"]
     assert (ruling.answer, ruling.basis, ruling.rationale) == ("YES", "evidence", "She did.")
@@ -69,6 +70,38 @@ async def test_an_answer_that_the_reviewer_shares_stands_on_the_oracles_excerpts
     assert [opinion.cost_usd for opinion in ruling.opinions] == [0.01, 0.02]
     assert all(opinion.prompt_tokens and opinion.completion_tokens for opinion in ruling.opinions)
     assert not ruling.fallback
+
+
+@pytest.mark.parametrize(("cite", "kept"), [([3], ["3"]), ([], [])])
+async def test_an_excerpt_that_the_blind_reviewer_passes_over_is_dropped(chat, backend, cite, kept):
+    chat.script(says("YES", [2, 3]), says("YES", cite))
+    ruling = await backend.rule(case())
+    assert texts(ruling.excerpts) == [chat.requests[0].data["passages"][n] for n in kept]
+    assert (ruling.answer, ruling.basis) == ("YES", "evidence" if kept else "knowledge")
+
+
+LIFE = """Marie Curie was a physicist.
+Family
+Her daughter Irène grew up in Paris, and was taught by friends at home. She became a chemist too.
+Pastimes
+The Curies spent their wedding money on bicycles, on which they toured the countryside each summer.
+"""
+
+
+async def test_a_passage_comes_with_the_lead_its_heading_and_who_she_is(chat, backend):
+    chat.script(says("UNKNOWN"))
+    article = replace(ARTICLE, text=LIFE.replace("Paris", "the city of Paris"))
+    await backend.rule(case("Was she a chemist?", pages=(article,), found=()))
+    lead, _, family, *_ = article.text.splitlines()
+    assert list(chat.requests[0].data["passages"].values())[1:] == [lead, f"[Family] {family}"]
+
+
+async def test_a_passage_is_found_by_its_meaning(chat, backend):
+    chat.respond = says("UNKNOWN")
+    asked = case("Did she like cycling?", pages=(replace(ARTICLE, text=LIFE),), found=())
+    for ranker, found in ((None, False), (encoder(), True)):
+        ruling = await backend.rule(replace(asked, encoder=ranker))
+        assert any("bicycles" in text for text in texts(ruling.uncited)) == found
 
 
 async def test_a_judge_settles_a_difference_and_its_excerpts_stand(chat, backend):
@@ -145,7 +178,7 @@ async def test_a_search_that_settles_nothing_leaves_the_first_answer(chat, backe
 
 async def test_a_very_long_question_is_not_searched_for(chat, backend):
     chat.script(says("UNKNOWN"))
-    assert heard(await backend.rule(case(QUESTION * 20))) == [("oracle", "UNKNOWN")]
+    assert heard(await backend.rule(case(QUESTION * 40))) == [("oracle", "UNKNOWN")]
 
 
 @pytest.mark.parametrize("found", [(ARTICLE,), (FOUND,)])

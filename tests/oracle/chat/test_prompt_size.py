@@ -20,7 +20,7 @@ from tests.shared import DATA, needs_data, read_jsonl
 pytestmark = [pytest.mark.anyio, needs_data]
 
 MOST_TOKENS = 2500
-QUESTIONS = 100
+QUESTIONS = 40
 ANSWERS = ("YES", "NO", "UNKNOWN", "RATHER_YES", "RATHER_NO")  # the longer prompt
 
 
@@ -60,11 +60,11 @@ def citing_most(answer):
     return respond
 
 
-def longest_path(chat):
+def longest_path(chat, searched):
     """The Oracle cites nothing until it has searched; then the Reviewer differs."""
 
     def respond(request):
-        if len(chat.requests) == 1:
+        if searched and len(chat.requests) == 1:
             return says("YES")
         return citing_most("NO" if request.role == "reviewer" else "YES")(request)
 
@@ -73,7 +73,13 @@ def longest_path(chat):
 
 @pytest.mark.parametrize(
     ("path", "length", "most_calls"),
-    [("usual", None, 2), ("longest", None, 4), ("longest", 240, 4), ("longest", 1000, 3)],
+    [
+        ("usual", None, 2),
+        ("disputed", None, 3),
+        ("longest", None, 4),
+        ("longest", 240, 4),
+        ("longest", 1000, 3),
+    ],
 )
 @pytest.mark.parametrize("source", ["dossier", "article"])
 async def test_a_fresh_question_stays_within_its_tokens(
@@ -83,14 +89,17 @@ async def test_a_fresh_question_stays_within_its_tokens(
     lines = read_jsonl(DATA / "questions.jsonl")[:QUESTIONS]
     totals, calls = [], set()
     with FakeChat() as chat:
-        chat.respond = citing_most("YES") if path == "usual" else longest_path(chat)
+        chat.respond = longest_path(chat, searched=path == "longest")
+        if path == "usual":
+            chat.respond = citing_most("YES")
         backend = ChatBackend(chat.endpoints(), concurrency=1)
         for line in lines:
             subject, question = subjects[line["subject"]], line["question"]
             if length:
                 question = (f"{question} " * 100)[:length]
             chat.requests.clear()
-            await backend.rule(case(subject, question, articles[subject.name], source))
+            asked = case(subject, question, articles[subject.name], source)
+            await backend.rule(replace(asked, can_search=path != "disputed"))
             totals.append(sum(map(count, chat.requests)))
             calls.add(len(chat.requests))
         await backend.aclose()

@@ -1,6 +1,6 @@
 import pytest
 
-from app.oracle.embedded.letters import check_letters
+from app.oracle.embedded.letters import check_letters, is_about_letters
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,17 @@ from app.oracle.embedded.letters import check_letters
         ("Does the name contain the letter Q?", False),
         ("Does the name have three syllables?", None),
         ("Does the name start with a letter before M?", None),
+        ("Does it start with e", True),
+        ("Does her brother's name start with E?", None),
+        ("Does the name of his country start with E?", None),
+        ("Does the name start with E and is he a painter?", None),
     ],
 )
 def test_a_names_letters_are_checked_exactly_or_not_at_all(question, holds):
     assert check_letters(question, "Émile Zola") is holds
+
+
+def test_another_name_than_the_subjects_is_left_to_the_model():
+    assert is_about_letters("Does this character's name start with L?")
+    assert not is_about_letters("Does his brother's name start with L?")
+    assert not is_about_letters("Is he from a country whose name starts with L?")
