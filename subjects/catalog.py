@@ -36,6 +36,8 @@ def read_catalog(path: Path) -> list[Subject]:
         except RecursionError as error:
             raise CatalogError("the file is nested too deeply to be a catalog") from error
         subjects = _subjects(rows)
+    if not subjects:
+        log.warning("%s: holds no subjects", path)
     keys = dict.fromkeys(str(key) for _, entry in rows if isinstance(entry, dict) for key in entry)
     if ignored := [quoted(key) for key in keys if not field_named(key)][:MAX_FIELDS]:
         known = ", ".join(as_entry(subjects[0]))
@@ -96,7 +98,9 @@ def _subjects(rows: Iterable[Row]) -> list[Subject]:
 def _with_categories_merged(subjects: list[Subject]) -> list[Subject]:
     """The Guesser sees the category, so a lone `Person` among `person`s gives its subject away."""
     counts = Counter(subject.category for subject in subjects)
-    keys = {spelling: re.sub(r"[\s_-]+", "_", name_key(spelling)) for spelling in counts}
+    keys = {
+        spelling: re.sub(r"[\s_.-]+", "_", name_key(spelling)).strip("_") for spelling in counts
+    }
     chosen = {key: key for spelling, key in keys.items() if spelling == key}  # as ours are spelt
     for spelling, _ in counts.most_common():
         chosen.setdefault(keys[spelling], spelling)

@@ -171,6 +171,11 @@ def test_columns_that_are_ignored_are_named_once(read, caplog):
     assert "ignored 'Trivia'" in message
 
 
+def test_a_header_alone_is_not_read_in_silence(read, caplog):
+    assert read("csv", HEADER) == []
+    assert "holds no subjects" in caplog.text
+
+
 def test_a_list_may_take_several_columns(read):
     [subject] = read("csv", "name,category,description,Alias,Alias,Fact 1,Fact 2\nA,b,c,D,E,F.,G.")
     assert (subject.aliases, subject.dossier) == (("D", "E"), ("F.", "G."))

@@ -62,7 +62,7 @@ def test_facts_may_be_split_by_bars():
 @pytest.mark.parametrize(
     ("typed", "read"),
     [
-        (["Thing", "Thing", "thing"], ["thing"] * 3),
+        (["Thing", "Thing.", "thing"], ["thing"] * 3),
         (["video game character", "video_game_character"], ["video_game_character"] * 2),
         (["Rock band", "Rock Band", "rock-band", "Rock Band"], ["Rock Band"] * 4),
         (["Person", "thing"], ["Person", "thing"]),
