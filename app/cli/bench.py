@@ -85,10 +85,11 @@ def bench(
     from app.guesser import addresses
     from app.guesser.bench import Plan, bench
     from app.guesser.enrolment import key_from
-    from app.guesser.screen import Screen, new_console, plain
+    from app.guesser.screen import Screen, new_console
     from app.guesser.summary import Summary
     from app.llm.endpoint import Endpoint
     from q20_client import Q20Error
+    from q20_client.text import scrub
     from q20_client.urls import referee_url
 
     summary, screen, status = Summary(), Screen(), RESUMABLE
@@ -136,7 +137,7 @@ def bench(
         typer.echo(json.dumps(summary.for_scripts(), indent=2))
     else:
         for line in summary.for_people():
-            new_console().print(plain(line), soft_wrap=True)
+            new_console().print(scrub(line), soft_wrap=True)
     if summary.error is None:
         return
     if summary.run and summary.resumable:

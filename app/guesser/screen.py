@@ -10,11 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
 from app.guesser.tally import Tally
+from q20_client.text import scrub
 from q20_client.views import Session
-
-
-def plain(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def new_console(stderr: bool = False) -> Console:
@@ -31,7 +28,7 @@ class Screen:
         self._console = new_console(stderr=True)
 
     def note(self, text: str) -> None:
-        self._console.print(plain(text), soft_wrap=True)
+        self._console.print(scrub(text), soft_wrap=True)
 
     @contextmanager
     def progress(

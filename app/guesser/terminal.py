@@ -12,8 +12,9 @@ from rich.text import Text
 
 from app.game.contract import Action, Ask, Guess, Violation, parse, serialise
 from app.guesser.enrolment import Enrolment, connect
-from app.guesser.screen import Screen, new_console, plain
+from app.guesser.screen import Screen, new_console
 from q20_client import Client, Refused, RetryPolicy
+from q20_client.text import scrub
 from q20_client.views import Audit, AuditTurn, Excerpt, Session
 
 HELP = """\
@@ -128,8 +129,8 @@ class _Round:
         self._say(f"It was {audit.subject.name}. {audit.subject.description}")
         for turn in audit.turns:
             self._console.print()
-            asked = plain(f"{turn.turn}. {turn.question or f'Guess: {turn.name}'}  ")
-            self._say(Text.assemble(asked, (plain(turn.reply or ""), _colour(turn.reply))))
+            asked = scrub(f"{turn.turn}. {turn.question or f'Guess: {turn.name}'}  ")
+            self._say(Text.assemble(asked, (scrub(turn.reply or ""), _colour(turn.reply))))
             for line, style in _grounds(turn):
                 self._say(line, style, indent=3)
         self._console.print()
@@ -139,7 +140,7 @@ class _Round:
         self._console.print(f"The whole audit: {page}", soft_wrap=True)
 
     def _say(self, text: str | Text, style: str = "", indent: int = 0) -> None:
-        line = Text(plain(text), style) if isinstance(text, str) else text
+        line = Text(scrub(text), style) if isinstance(text, str) else text
         if self._console.is_terminal:
             self._console.print(Padding.indent(line, indent))
         else:  # unwrapped, for grep

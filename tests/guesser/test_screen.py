@@ -3,14 +3,14 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.guesser.screen import plain
+from q20_client.text import scrub
 from tests.fake_chat import guesser
 from tests.guesser.commands import MOVES, ROUNDS
 
 
 @given(st.text(st.characters()))
 def test_no_control_character_reaches_a_terminal(text):
-    assert not any(unicodedata.category(c).startswith("C") for c in plain(text))
+    assert not any(unicodedata.category(c).startswith("C") for c in scrub(text))
 
 
 def test_a_terminal_gets_a_bar_with_the_score_and_the_cost(bench, model):
