@@ -38,7 +38,8 @@ def usd(amount: float | None) -> str:
         return MISSING
     if 0 < amount < 0.0001:
         return "< $0.0001"
-    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    decimals = 4 if 0 < amount < 0.1 else 3 if 0 < amount < 1 else 2
+    return f"${amount:,.{decimals}f}"
 
 
 def duration(seconds: float | None) -> str:

@@ -3,6 +3,7 @@
 Places are percentages, so that a plot fits any screen while its text keeps its size.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, floor, log10
@@ -44,6 +45,11 @@ def cost_axis(rows: Iterable[Figures]) -> Axis:
     costs = [row.cost_per_round_usd or 0 for row in rows]
     if min(costs) <= max(*costs, 1) / 10 ** (MAX_STEPS - 1):
         return linear(costs)
-    first = floor(log10(min(costs)))
-    last = max(first + 1, ceil(log10(max(costs))))
-    return Axis([10.0**power for power in range(first, last + 1)], logarithmic=True)
+    powers = range(floor(log10(min(costs))), floor(log10(max(costs))) + 2)
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        ticks = [round(step * 10.0**power, 9) for power in powers for step in steps]
+        first = max(bisect_right(ticks, min(costs)) - 1, 0)
+        last = max(bisect_left(ticks, max(costs)), first + 1)
+        if last - first <= MAX_STEPS:
+            break
+    return Axis(ticks[first : last + 1], logarithmic=True)

@@ -194,7 +194,7 @@ def test_imported_rounds_are_credited_and_unchecked(api):
     ways = {"https://en.wikipedia.org/wiki/Mario", f"/runs/{mistral['id']}#{session_id}"}
     assert ways <= set(page.find("//div[@class='about']//a/@href"))
     run_page = visit(api, f"/runs/{mistral['id']}")
-    assert "Cost a round$0.45" in run_page.text and run_page.find(f"//td[@id='{session_id}']")
+    assert "Cost a round$0.446" in run_page.text and run_page.find(f"//td[@id='{session_id}']")
 
 
 @pytest.mark.parametrize(("answer", "words"), [("YES", "From knowledge"), ("UNKNOWN", "No basis")])

@@ -92,6 +92,9 @@ def test_every_page_is_accessible_and_fits_the_screen(api, page, refusals, schem
         "(all) => all.map((a) => a.offsetHeight)"
     )
     assert max(heights) < 50  # one line each
+    page.goto(f"{api.url}/boards/cup")
+    score = page.locator(".sortable td b").first.bounding_box()
+    assert score["x"] + score["width"] < width - 16  # seen without scrolling the table
 
 
 def test_a_reader_disputes_an_answer_and_follows_the_dispute(api, agent, page, refusals):
