@@ -15,9 +15,9 @@ from app.services.paging import Window
 from app.services.play import practice, rules
 from app.services.play.practice import Selection
 from app.services.ranking import leaderboard
-from app.services.records import variant_of
+from app.services.records import SubjectView, variant_of
 from app.web.rendering import render
-from app.web.routing import Admitted, new_router
+from app.web.routing import Admitted, Skip, new_router
 from app.web.tables import MAX_SEARCH_LENGTH
 from subjects.pools import WORLD
 
@@ -72,18 +72,19 @@ def subjects_page(
     q: Search = "",
     category: Search = "",
     cursor: str | None = None,
-    skip: Annotated[int, Query(ge=0)] = 0,
+    skip: Skip = 0,
 ) -> Response:
     """`cursor` pages the pool, and `skip` the referee's own subjects."""
     pooled = Selection.model_construct(pool=WORLD, category=category or None)
-    own = practice.listing(referee, Selection(), Window(), q).items
+    own = [each for each in practice.own(referee, q) if category in ("", each.category)]
     return render(
         request,
         "subjects.html",
         pool=next(pool for pool in practice.pools().items if pool.id == WORLD),
         found=practice.listing(referee, pooled, Window(cursor, SUBJECTS_A_PAGE), q),
-        own=[subject for subject in own if category in ("", subject.category)],
-        shown=slice(skip, skip + SUBJECTS_A_PAGE),
+        own=len(own),
+        own_shown=list(map(SubjectView.of, own[skip : skip + SUBJECTS_A_PAGE])),
+        skip=skip,
         q=q,
         category=category,
         cursor=cursor,

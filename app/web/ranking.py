@@ -14,7 +14,7 @@ from app.services.ranking import boards, leaderboard, runs
 from app.services.ranking.leaderboard import OracleView
 from app.services.referee import Referee
 from app.web.rendering import render
-from app.web.routing import Admitted, new_router
+from app.web.routing import Admitted, Skip, new_router
 from app.web.tables import TABLES_A_PAGE, Choice, Table, tables
 from subjects.pools import WORLD
 
@@ -90,12 +90,15 @@ def runs_page(
 
 
 @router.get("/runs/{run_id}")
-def run_page(request: Request, referee: Admitted, run_id: str) -> Response:
-    run = runs.read(referee, run_id)
+def run_page(request: Request, referee: Admitted, run_id: str, skip: Skip = 0) -> Response:
+    # One more than is shown tells whether another page follows.
+    run = runs.read(referee, run_id, slice(skip, skip + MAX_LISTED_SUBJECTS + 1))
     return render(
         request,
         "run.html",
         run=run,
+        next_skip=skip + MAX_LISTED_SUBJECTS,
+        most_subjects=MAX_LISTED_SUBJECTS,
         report=reports.of_run(referee, run_id) if run.revealed else None,
         oracle=leaderboard.oracle(referee, run.oracle),
         edition=rules.edition(run.edition),

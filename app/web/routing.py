@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
@@ -57,3 +57,4 @@ async def _admitted(request: Request) -> Referee:
 
 # A page's only way to the referee, so none can read the database uncounted.
 Admitted = Annotated[Referee, Depends(_admitted)]
+Skip = Annotated[int, Query(ge=0)]

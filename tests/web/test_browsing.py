@@ -149,9 +149,9 @@ def test_a_round_is_played_from_the_api_reference(api, page):
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 320, "height": 800})
     expect(page.locator(".swagger-ui").first).to_have_css("background-color", "rgb(19, 19, 24)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     assert_accessible(page)
     key = execute("register")["api_key"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.get_by_role("button", name="Authorize", exact=True).click()
     page.locator(".modal-ux input").fill(key)
     page.get_by_role("button", name="Apply credentials").click()

@@ -5,8 +5,10 @@ import subprocess
 
 from app.main import open_database
 from app.services.audit import rechecks
+from app.services.limits import MAX_LISTED_SUBJECTS
+from app.services.ranking.leaderboard import Leaderboard, Row
 from app.store.tables import Recheck
-from app.web.tables import ROWS_A_PAGE
+from app.web.tables import ROWS_A_PAGE, Choice, tables
 from tests.referee import ok
 from tests.web.pages import SECRETS, entry, hosted_run, new_board, uphold, visit
 
@@ -152,6 +154,15 @@ def test_the_home_page_leads_with_the_world_and_its_main_tables(serve, api, agen
 
     assert home.agents == ["worldly", "current", "tester", "tester", "tester"]
     assert home.find("//a[contains(., '2 more tables')]/@href") == ["/boards/1.0"]
+
+
+def test_imported_results_come_before_those_of_earlier_oracles():
+    groups = [("hosted", "now"), ("self-run", "now"), ("self-run", "old"), ("imported", "theirs")]
+    rows = [Row.model_construct(tier=t, oracle=o, agent="a", model=None) for t, o in groups]
+
+    found = tables(Leaderboard.model_construct(ranking="now", rows=rows), Choice())
+
+    assert [table.oracle for table in found] == ["now", "now", "theirs", "old"]
 
 
 def test_a_drawn_board_says_what_a_score_means(api):
@@ -300,3 +311,17 @@ def test_an_oracles_page_publishes_its_rechecks(api, agent, clock):
 
     assert "second ruled again, blind, on 4 revealed rulings" in text
     assert "Disagreed25%1 of 4 answers; 95% interval 4.6% to 69.9%" in text
+
+
+def test_a_run_over_more_subjects_than_a_page_holds_is_paged(api, agent):
+    names = [f"Widget {number:03}" for number in range(MAX_LISTED_SUBJECTS + 1)]
+    new_board(api, names=names)
+    path = f"/runs/{give_up_a_run(agent, 'cup')['id']}"
+
+    first = visit(api, path)
+    second = visit(api, path + first.find("//a[@rel='next']/@href")[0])
+
+    assert first.texts("//tbody/tr/th/a") + second.texts("//tbody/tr/th/a") == names
+    assert not second.find("//a[@rel='next']")
+    assert "no more" in visit(api, path, skip=9999).text
+    assert "All 501 subjects, as JSON" in visit(api, "/boards/cup").text

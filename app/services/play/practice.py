@@ -2,6 +2,7 @@
 
 import secrets
 from bisect import bisect_right
+from collections.abc import Iterable
 
 from pydantic import BaseModel, Field
 
@@ -79,16 +80,19 @@ def listing(
 ) -> Page[SubjectView]:
     """The referee's own subjects, whole; or a page of a pool's, by name."""
     pool = _pool(chosen)
-    found = pool.members(chosen.split, chosen.category) if pool else referee.practice.values()
-    subjects = [subject for subject in found if _holds(subject, words)]
     if pool is None:
-        return Page(items=[SubjectView.of(subject) for subject in subjects])
+        return Page(items=[SubjectView.of(subject) for subject in own(referee, words)])
+    subjects = _holding(pool.members(chosen.split, chosen.category), words)
     start = bisect_right(subjects, _name_in(window.cursor), key=lambda each: name_key(each.name))
     shown = subjects[start : start + window.limit]
     items = [SubjectView.of(subject, pool.split_of(subject)) for subject in shown]
     more = start + window.limit < len(subjects)
     cursor = name_key(shown[-1].name).encode().hex() if more else None
     return Page(items=items, next=cursor, total=len(subjects))
+
+
+def own(referee: Referee, words: str) -> list[Subject]:
+    return _holding(referee.practice.values(), words)
 
 
 def pools() -> Page[PoolView]:
@@ -143,10 +147,14 @@ def _pool(chosen: Selection) -> Pool | None:
     return pool
 
 
-def _holds(subject: Subject, words: str) -> bool:
-    wanted = [name_key(word) for word in words.split()]
-    names = name_key(" ".join((subject.name, *subject.aliases))) if wanted else ""
-    return all(word in names for word in wanted)
+def _holding(subjects: Iterable[Subject], words: str) -> list[Subject]:
+    wanted = name_key(words).split()
+
+    def holds(subject: Subject) -> bool:
+        names = name_key(" ".join((subject.name, *subject.aliases))) if wanted else ""
+        return all(word in names for word in wanted)
+
+    return list(filter(holds, subjects))
 
 
 def _name_in(cursor: str | None) -> str:

@@ -26,6 +26,8 @@ from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Sessio
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
 
+EVERY_SUBJECT = slice(None)
+
 
 class NewRun(Request):
     board: Line = Field(examples=["world"])
@@ -171,9 +173,9 @@ def void(referee: Referee, run_id: str, voiding: Voiding) -> RunView:
     return read(referee, run_id)
 
 
-def read(referee: Referee, run_id: str) -> RunView:
+def read(referee: Referee, run_id: str, subjects: slice = EVERY_SUBJECT) -> RunView:
     with referee.reading() as tx:
-        return _view(tx, run_named(tx, run_id))
+        return _view(tx, run_named(tx, run_id), subjects)
 
 
 def listing(
@@ -245,7 +247,7 @@ def _check_entry(tx: Transaction, board: Board, agent: Agent, now: datetime) -> 
             raise Conflict("attempt_used", "An agent gets one run on a sealed board.")
 
 
-def _view(tx: Transaction, run: Run) -> RunView:
+def _view(tx: Transaction, run: Run, subjects: slice = EVERY_SUBJECT) -> RunView:
     brief = summary(tx, run)
     if not brief.revealed:
         return RunView(**dict(brief), subjects=None, flags=None)
@@ -255,10 +257,11 @@ def _view(tx: Transaction, run: Run) -> RunView:
         raised[turn.session_id] += ruling_flags(turn)
     board, played = tx.one(Board, id=run.board_id), by_subject(results.results_of(tx, run))
     keys = played if board.draw else [k for k in draws.subject_keys(tx, board) if k in played]
-    loaded = load_subjects(tx, played)
+    shown = list(keys)[subjects]
+    loaded = load_subjects(tx, shown)
     return RunView(
         **dict(brief),
-        subjects=[_subject_figures(board, loaded[key], played[key], raised) for key in keys],
+        subjects=[_subject_figures(board, loaded[key], played[key], raised) for key in shown],
         flags={"degraded": 0} | Counter(flag for flags in raised.values() for flag in flags),
     )
 
