@@ -166,7 +166,7 @@ class AsyncClient:
 
         With `resend=False`, one attempt is made: for what must not be done twice.
         """
-        request = wire.new_request(method, self.url + path, self.key, body, query)
+        request = wire.new_request(method, path, self.key, body, query)
 
         async def attempt() -> httpx.Response:
             try:

@@ -15,6 +15,7 @@ import httpx
 from q20_client.direct import DirectConnection
 from q20_client.errors import Misconfigured
 from q20_client.urls import THIS_MACHINE, host
+from q20_client.wire import Request
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,10 +33,12 @@ class Transport:
         self._url = url
         self._idle: list[httpx.AsyncClient | DirectConnection] = []
 
-    async def send(self, request: httpx.Request) -> httpx.Response:
+    async def send(self, request: Request) -> httpx.Response:
         http = self._idle.pop() if self._idle else self._connect()
         try:
-            return await http.send(request)
+            if isinstance(http, DirectConnection):
+                return await http.send(request)
+            return await http.send(request.for_httpx(self._url))
         finally:
             self._idle.append(http)
 
@@ -46,16 +49,16 @@ class Transport:
     def _connect(self) -> httpx.AsyncClient | DirectConnection:
         proxied = host(self._url) != THIS_MACHINE and getproxies().keys() & {"http", "all"}
         if self._url.startswith("http://") and not proxied:
-            return DirectConnection()
+            return DirectConnection(self._url)
         return connect(httpx.AsyncClient, self._url)
 
 
 class BlockingTransport(Transport):
     _http: httpx.Client | None = None
 
-    async def send(self, request: httpx.Request) -> httpx.Response:
+    async def send(self, request: Request) -> httpx.Response:
         self._http = self._http or connect(httpx.Client, self._url)
-        return self._http.send(request)
+        return self._http.send(request.for_httpx(self._url))
 
     async def close(self) -> None:
         http, self._http = self._http, None

@@ -1,8 +1,10 @@
 """A request as the referee takes it, and the error that an answer stands for."""
 
+import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
 import httpx
 
@@ -10,27 +12,35 @@ from q20_client.errors import Misconfigured, Q20Error, Refused, Unavailable
 from q20_client.retries import retry_after
 
 DAY_SECONDS = 86_400  # a spent budget comes back at midnight
-TIMEOUT = httpx.Timeout(300, connect=10).as_dict()  # a ruling may take several slow model calls
+CONNECT_SECONDS, REPLY_SECONDS = 10, 300  # a ruling may take several slow model calls
+TIMEOUT = httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS).as_dict()
 HEADERS = {"User-Agent": "q20-client", "Accept-Encoding": "gzip"}
 
 
-def new_request(
-    method: str, url: str, key: str | None, body: Any, query: dict[str, Any]
-) -> httpx.Request:
+class Request(NamedTuple):
+    """Not httpx's, which costs as much to build as to send."""
+
+    method: str
+    path: str  # after the referee's URL, escaped, with its query
+    headers: dict[str, str]
+    content: bytes
+
+    def for_httpx(self, url: str) -> httpx.Request:
+        sent: dict[str, Any] = {"headers": self.headers, "content": self.content}
+        return httpx.Request(self.method, url + self.path, **sent, extensions={"timeout": TIMEOUT})
+
+
+def new_request(method: str, path: str, key: str, body: Any, query: dict[str, Any]) -> Request:
     """`body` is bytes, or a value to send as JSON. A query value of None is left out."""
     if key and not re.fullmatch(r"[!-~]+", key):
         raise Misconfigured("the key holds a space or an odd character")
-    raw = isinstance(body, bytes)
-    given = httpx.QueryParams({name: value for name, value in query.items() if value is not None})
-    # Not as `params`, with which the URL is parsed twice.
-    return httpx.Request(
-        method,
-        f"{url}{'&' if '?' in url else '?'}{given}" if given else url,
-        headers=HEADERS | {"Authorization": f"Bearer {key}"} if key else HEADERS,
-        content=body if raw else None,
-        json=None if raw else body,
-        extensions={"timeout": TIMEOUT},
-    )
+    headers = HEADERS | {"Authorization": f"Bearer {key}"} if key else dict(HEADERS)
+    if body is not None and not isinstance(body, bytes):
+        body = json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
+        headers["Content-Type"] = "application/json"
+    if given := urlencode({k: v for k, v in query.items() if v is not None}, doseq=True):
+        path += f"{'&' if '?' in path else '?'}{given}"
+    return Request(method.upper(), quote(path, safe="/?&=%+"), headers, body or b"")
 
 
 def error_for(response: httpx.Response, url: str) -> Q20Error:
@@ -53,5 +63,4 @@ def error_for(response: httpx.Response, url: str) -> Q20Error:
 
 
 def not_a_referee(response: httpx.Response, url: str) -> Misconfigured:
-    got = f"{response.status_code} for {response.url.path}"
-    return Misconfigured(f"{url} doesn't answer like a q20 referee ({got})")
+    return Misconfigured(f"{url} doesn't answer like a q20 referee ({response.status_code})")
