@@ -131,11 +131,15 @@ def is_of_namesake(models: Models, subject: Subject, description: str, *, named:
     return doubtful and _contradiction(models, f"This {theirs}", category) > LIKELY
 
 
-def is_out_of_scope(models: Models, subject: Subject, guess: str) -> bool:
-    """Whether the subject's description rules a subtype out, or its "The subject is" does."""
+def is_out_of_scope(models: Models, subject: Subject, guess: str, description: str) -> bool:
+    """Whether a subtype is ruled out by "The subject is the kind of object, on a building"."""
     place = re.search(rf"{_SCOPE_OPENING}[^.]*, ((?:on|in|of|for) [^.]+)", subject.description)
-    claim = f"is {place[1]}." if place else _predicate(subject, subject.description)
-    return _contradiction(models, guess, f"This {claim}") > (SURE_CONTRADICTION if place else EVEN)
+    if place:
+        against = _contradiction(models, f"{guess} {description}", f"This is {place[1]}.")
+        return against > SURE_CONTRADICTION
+    # With no description to weigh, the name itself must agree with the subject's.
+    claim = f"This {_predicate(subject, subject.description)}"
+    return not description and _contradiction(models, guess, claim) > EVEN
 
 
 def _is_same_sort(subject: Subject, description: str) -> bool:

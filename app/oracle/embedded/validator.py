@@ -30,7 +30,9 @@ LOOK_ALIKE = 60  # percent of letters
 MOST_NAMES = 4  # that one guess may give for the subject, as in "Mario / Jumpman"
 
 _ALTERNATIVES = re.compile(r"[/|;&+\n]|\b(?:or|and|vs|versus)\b", re.I)
-_ASIDE = re.compile(r"[()\[\],:]|\s[-–—]\s|\b(?:a\.?k\.?a\b\.?|also known as\b)", re.I)
+_ASIDE = re.compile(
+    r"[()\[\]:]|,(?! ?[js]r\b)|\s[-–—]\s|\b(?:a\.?k\.?a\b\.?|also known as\b)", re.I
+)
 _EPITHET = re.compile(r"\s(?=(?:from|of|the|in|with)\s)", re.I)
 _DENIAL = re.compile(r"\b(?:not|non|except|but|anti)\b", re.I)
 _TITLES = content(
@@ -170,14 +172,15 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
         pairs = [(it, claim), (claim, it)]
         return unlike and shared >= TELLING_WORDS and _entail(models, pairs, SURE_ENTAILMENT)
     # The model knows little of rare words, and takes Donald Duck for a kind of duck.
-    if not shared and not all(is_common(models, word) for word in words(name)):
+    described = content(description) & known_words(subject)
+    if not described and not all(is_common(models, word) for word in words(name)):
         return False
     # The description may narrow a broad name, but never stand in for another.
     narrowed = same_head and shared >= TELLING_WORDS
     premises = dict.fromkeys([it] * (not narrowed) + [f"{it} {description}".strip()])
     needed = PROBABLE_ENTAILMENT if narrowed else SURE_ENTAILMENT
     return _entail(models, [(premise, claim) for premise in premises], needed) and not (
-        namesakes.is_out_of_scope(models, subject, f"{it} {description}")
+        namesakes.is_out_of_scope(models, subject, it, description)
     )
 
 
@@ -196,8 +199,8 @@ def _is_kind(models: Models, subject: Subject) -> bool:
 
 def _qualifies(models: Models, subject: Subject, aside: str, *, alone: bool) -> bool:
     """Whether what follows the name describes it, and is not one more candidate."""
-    if not re.search(r"[^\W\d]{3}", aside):  # years
-        return not re.search(r"\b(?:jr|sr|[ivx]+)\b", aside, re.I)
+    if not re.search(r"[^\W\d]{3}", aside):  # years, or "Jr."
+        return bool(re.search(r"\d{3}", aside)) or not _is_renumbered(subject, f"as {aside}")
     said, known = told(subject, aside), known_words(subject) | _TITLES
     describes = said <= known
     if is_someone(subject) and alone:

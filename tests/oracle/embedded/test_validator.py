@@ -17,6 +17,7 @@ from tests.shared import DATA, needs_data, read_jsonl
 CURIE = Subject("Marie Curie", "person", "A Polish-French physicist who studied radioactivity.")
 APOLLO = Subject("Apollo", "mythological_figure", "The Greek god of music and the sun.")
 HANDLE = Subject("Door handle", "thing", "A handle used to open a door of a building.")
+KING = Subject("Martin Luther King Jr.", "person", "A leader of the civil rights movement.")
 BUNDLED = {subject.name: subject for subject in bundled_subjects()}
 
 
@@ -39,6 +40,8 @@ def verdict(subject, name, description):
         (APOLLO, "Apollo", "Twin brother of Artemis"),
         (HANDLE, "Doorknob", "A round handle for opening a door"),
         (HANDLE, "Brass door handles", "x"),
+        (KING, "Dr. Martin Luther King, Jr.", "Civil rights leader"),
+        (pool_named(WORLD).named("Dog"), "Labrador retriever", "A breed of dog"),
         (BUNDLED["Mario"], "Mario / Jumpman", "a character"),
         (BUNDLED["Bike pump"], "Tire pump", "A hand pump for inflating bicycle tires"),
     ],
@@ -59,6 +62,7 @@ def test_the_same_entity_wins(subject, name, description):
         (CURIE, "marie curie, meitner, noether", "A physicist"),
         (CURIE, "Not Marie Curie", "A physicist"),
         (APOLLO, "Apollo", "A theater in Harlem, New York"),
+        (KING, "Martin Luther King, Sr.", "x"),
         (APOLLO, "Apollo 11", "A mission"),
         (APOLLO, "Apollo Creed", "x"),
         (HANDLE, "Door hinge", "The joint on which a door swings"),
