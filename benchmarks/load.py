@@ -22,14 +22,14 @@ class Connection:
     def __init__(self, port: int, key: str = "") -> None:
         self._port = port
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
-        self._key = key
+        self.key = key
 
     async def send(self, method: str, path: str, body: str = "") -> bytes:
         self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._port)
         reader, writer = self._streams
         content = body.encode()
         writer.write(
-            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self._key}\r\n"
+            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.key}\r\n"
             f"Content-Length: {len(content)}\r\n\r\n".encode()
             + content
         )
@@ -43,7 +43,7 @@ class Connection:
         return json.loads(await self.send("POST", path, json.dumps(body) if body else ""))
 
     async def register(self, name: str) -> None:
-        self._key = (await self.post("/v1/agents", {"name": name}))["api_key"]
+        self.key = (await self.post("/v1/agents", {"name": name}))["api_key"]
 
     async def practise(self, subject: str = "Mario") -> str:
         return str((await self.post("/v1/sessions", {"subject": subject}))["id"])
@@ -58,9 +58,9 @@ class Connection:
 
 
 @contextmanager
-def stand_in_model(delay: float = 0) -> Iterator[dict[str, str]]:
+def stand_in_model(delay: float = 0, cost: float = 0) -> Iterator[dict[str, str]]:
     """A fake chat server in its own process. Yields the settings that point at it."""
-    command = [sys.executable, "-m", "tests.fake_chat", "--delay", str(delay)]
+    command = [sys.executable, "-m", "tests.fake_chat", "--delay", str(delay), "--cost", str(cost)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

@@ -1,6 +1,8 @@
 """Turns a second on stored rulings, beside a floor measured in the same run.
 
-python -m benchmarks.turns
+python -m benchmarks.turns [CHECKOUT]
+
+With the folder of another commit, it measures that one too, in turn with this one.
 """
 
 import asyncio
@@ -10,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -58,18 +60,21 @@ def floor() -> Iterator[int]:
 
 
 def main() -> None:
-    with stand_in_model() as model, Referee(**model) as referee, floor() as floor_port:
-        # The first pass stores the rulings and warms both servers. The rest alternate.
-        passes = [
-            (
-                asyncio.run(turns_a_second(floor_port, None)),
-                asyncio.run(turns_a_second(referee.port, f"pass {number}")),
-            )
-            for number in range(REPEATS + 1)
-        ][1:]
-    bare, ours = (median(rates) for rates in zip(*passes, strict=True))
-    print(f"floor    {bare:6.0f} requests a second")
-    print(f"referee  {ours:6.0f} turns a second: {ours / bare:.2f} of the floor")
+    with ExitStack() as running:
+        model = running.enter_context(stand_in_model())
+        ports = {"referee": running.enter_context(Referee(**model)).port}
+        for checkout in sys.argv[1:]:
+            ports[checkout] = running.enter_context(Referee(**model, PYTHONPATH=checkout)).port
+        ports["floor"] = running.enter_context(floor())
+        rates: dict[str, list[float]] = {name: [] for name in ports}
+        # The first pass stores the rulings and warms the servers. The rest alternate.
+        for number in range(REPEATS + 1):
+            for name, port in ports.items():
+                label = None if name == "floor" else f"pass {number}"
+                rates[name].append(asyncio.run(turns_a_second(port, label)))
+    for name, passes in rates.items():
+        rate = median(passes[1:])
+        print(f"{name}: {rate:.0f} a second, {rate / median(rates['floor'][1:]):.2f} of the floor")
 
 
 if __name__ == "__main__":
