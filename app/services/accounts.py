@@ -111,13 +111,27 @@ async def admit(referee: Referee, key: str | None, address: str, activity: Activ
 
 async def _holder(referee: Referee, key_hash: str, lately: bool) -> Agent | None:
     """With `lately`, a recent answer will do: the look-up is a sixth of a turn's work."""
-    now = referee.clock()
-    if lately and (known := referee.key_holders.get(key_hash)) and now < known[1]:
-        return known[0]
+    now, holders = referee.clock(), referee.key_holders
+    if lately and key_hash in holders:
+        async with referee.renewing_keys:
+            if (known := holders.get(key_hash)) and known[1] <= now:
+                await _renew_holders(referee)
+        if known := holders.get(key_hash):
+            return known[0]
     agent = await referee.db.read(lambda tx: tx.find(Agent, key_hash=key_hash))
-    if agent:
-        referee.key_holders[key_hash] = agent, now + KEY_MEMORY
+    if agent and lately:
+        holders[key_hash] = agent, now + KEY_MEMORY
     return agent
+
+
+async def _renew_holders(referee: Referee) -> None:
+    """All in one query, which costs little more than one."""
+    hashes, until = list(referee.key_holders), referee.clock() + KEY_MEMORY
+    agents = await referee.db.read(lambda tx: tx.among(Agent, "key_hash", hashes))
+    found = {agent.key_hash: agent for agent in agents}
+    for each in hashes:
+        if referee.key_holders.pop(each, None) and each in found:  # unless a ban has cleared it
+            referee.key_holders[each] = found[each], until
 
 
 def register(referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:

@@ -35,6 +35,7 @@ class Referee:
     admin_key: str = field(repr=False)
     registration_open: bool
     key_holders: dict[str, tuple[Agent, datetime]] = field(default_factory=dict)  # and until when
+    renewing_keys: asyncio.Lock = field(default_factory=asyncio.Lock)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     @property
