@@ -1,4 +1,4 @@
-"""The `Q20_*` environment variables. `docs/settings.md` explains each."""
+"""The `Q20_*` environment variables. `docs/hosting.md` explains each."""
 
 import secrets
 from contextlib import suppress
@@ -215,7 +215,7 @@ def load_settings() -> Settings:
         name = "_".join(part for part in first["loc"] if isinstance(part, str)).upper()
         message = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
-            message = "there is no such setting; see docs/settings.md"
+            message = "there is no such setting; see docs/hosting.md"
         raise SettingsError(f"Q20_{name}: {message}" if name else message) from error
     except ValueError as error:
-        raise SettingsError(f"{error}; see docs/settings.md") from error
+        raise SettingsError(f"{error}; see docs/hosting.md") from error

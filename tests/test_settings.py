@@ -21,7 +21,7 @@ def test_a_role_can_be_set_apart_and_never_gets_another_providers_key():
 def test_every_setting_is_documented():
     plain = [n for n, field in Settings.model_fields.items() if field.annotation != ModelSettings]
     names = [*plain, *(f"llm_{name}" for name in ModelSettings.model_fields)]
-    page = (DOCS / "settings.md").read_text()
+    page = (DOCS / "hosting.md").read_text()
     assert [name for name in names if f"`Q20_{name.upper()}`" not in page] == []
 
 

@@ -92,15 +92,20 @@ class Adjudicator:
     async def rule(self, pending: PendingTurn) -> StoredRuling:
         """Equal moves share a task once it is under way, so none waits in another's lane."""
         lane = Lane(pending.session.agent_id, ranked=pending.session.run_id is not None)
+
+        async def shared() -> StoredRuling:
+            try:
+                return await self._rule(pending, lane)
+            finally:
+                del self._under_way[pending.key]
+
         while True:
             if task := self._under_way.get(pending.key):
                 with suppress(Exhausted):  # perhaps only the other agent's share
                     return await asyncio.shield(task)
             async with self.queue.slot(lane):
                 if pending.key not in self._under_way:
-                    task = asyncio.create_task(self._rule(pending, lane))
-                    task.add_done_callback(lambda _: self._under_way.pop(pending.key))
-                    self._under_way[pending.key] = task
+                    task = self._under_way[pending.key] = asyncio.create_task(shared())
                     return await asyncio.shield(task)
 
     async def _rule(self, pending: PendingTurn, lane: Lane) -> StoredRuling:
