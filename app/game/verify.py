@@ -16,7 +16,15 @@ from app.game.wire import sha256
 Json = Mapping[str, Any]
 
 # The checksum spells these with a decimal point, even when they are whole.
-FRACTIONS = {"cost_usd", "costs_usd", "duration_seconds", "format_compliance", "guesser_seconds"}
+FRACTIONS = {
+    "cost_usd",
+    "costs_usd",
+    "duration_seconds",
+    "format_compliance",
+    "guesser_seconds",
+    "seconds",
+    "unitemised_usd",
+}
 
 
 class Unverified(Exception):
