@@ -26,10 +26,11 @@ class Release:
     revision: str
     weights: str  # the one file that is needed besides the tokenizer
     prepare: Callable[[Path, Path], None]  # from the folder of those files, into another
+    variant: str = ""  # tells apart what is built differently from the same files
 
     def folder(self, cache_dir: Path) -> Path:
         name = self.repository.partition("/")[2]
-        return cache_dir / "models" / f"{name}-{self.revision[:8]}-{LAYOUT}"
+        return cache_dir / "models" / f"{name}-{self.revision[:8]}{self.variant}-{LAYOUT}"
 
 
 def install(release: Release, cache_dir: Path) -> Path:
@@ -46,7 +47,7 @@ def install(release: Release, cache_dir: Path) -> Path:
     except OSError as error:
         raise ModelError(
             f"cannot store the embedded model in {cache_dir} ({error.strerror or error}): "
-            "set Q20_CACHE_DIR to a writable folder with 5 GB free"
+            "set Q20_CACHE_DIR to a writable folder with 2 GB free"
         ) from error
     return folder
 

@@ -24,7 +24,7 @@ _STOP_WORDS = frozenset(
         r"\w+",
         """a an the and or but if of to in into on at by for from with as is are was were be been
         being do does did has have had it its he his him she her they their this that these those
-        there s such than not no""",
+        there s such than not no subject person character figure""",
     )
 )
 

@@ -43,11 +43,6 @@ _FILLER = re.compile(
     r"|question|here|your|my|lorem|ipsum|dolor|sit|amet|foo|bar|blah|asdf\w*|qwert\w*|hello|hi"
     r"|thanks|thank|you|yes|no|ok|okay|please|hint|help|[a-z]|x+"
 )
-# Players drop even the question mark from the classic openers.
-_BARE_OPENERS = re.compile(
-    r"alive|living|dead|real|fictional|human|person|male|female|man|woman|animal|vegetable"
-    r"|mineral|plant|edible|natural|manmade|famous|\w+(?:ean|ian|ican|ish|ese)"
-)
 
 
 def is_yes_no(question: str) -> bool:
@@ -60,11 +55,7 @@ def is_yes_no(question: str) -> bool:
         return True
     # Only a sentence's opening counts: after a comma, "who" starts a relative clause.
     openings = [_bare(_BREAK.split(part)[0]) for part in re.split(r"(?<=[.?!:])\s+", text)]
-    if any(_demands(clause) for clause in (clauses[0], *openings)):
-        return False
-    if len(words) == 1 and words[0].isascii():
-        return "?" in text or bool(_BARE_OPENERS.fullmatch(words[0]))
-    return True
+    return not any(_demands(clause) for clause in (clauses[0], *openings))
 
 
 def _bare(clause: str) -> str:

@@ -7,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
-from app.oracle.embedded import answering, nature, weights
-from app.oracle.embedded.models import ARBITER, ARBITER_PROMPT, NLI, RELEASES, Models
+from app.oracle.embedded import answering
+from app.oracle.embedded.models import NLI, RELEASES, Models
+from app.oracle.embedded.reader import READER
 from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
-METHOD = "4"  # raise it with any change that alters rulings, so that stored ones are not reused
-ORACLE_MODEL = f"{NLI.repository} + {ARBITER.repository}"
+METHOD = "5"  # raise it with any change that alters rulings, so that stored ones are not reused
+ORACLE_MODEL = f"{READER.repository}, fine-tuned"
 
 T = TypeVar("T")
 
@@ -29,16 +30,14 @@ class EmbeddedBackend:
         self.prompts = {
             "method": METHOD,
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
-            "arbiter": ARBITER_PROMPT,
-            "nature": str(nature.NATURAL | nature.LIVING | nature.NOT_HUMAN),
-            "weights": f"{weights.ON_DOSSIERS} {weights.ON_THINGS} {weights.ON_ARTICLES}",
-            "thresholds": f"doubt={answering.DOUBT} toss={answering.TOSS_UP}",
+            "weights": READER.variant,
+            "thresholds": f"{answering.TOSS_UP} {answering.DOUBT} {answering.SUPPORT}",
         }
 
     async def rule(self, case: Case) -> Ruling:
         started = time.monotonic()
         ruling = await self._run(lambda: answering.from_own_pages(self._models, case))
-        if ruling.basis in ("absence", "none") and (found := await case.search()):
+        if ruling.basis != "evidence" and (found := await case.search()):
             second = await self._run(lambda: answering.from_found_pages(self._models, case, found))
             ruling = second or ruling
         opinion = Opinion(

@@ -1,20 +1,20 @@
 """The three models that run on the CPU. Every call blocks, and is safe from any thread."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from app.oracle.embedded.graphs import deberta, t5
-from app.oracle.embedded.graphs.builder import CHECKPOINT, EMBEDDINGS, Array
+from app.oracle.embedded.graphs import deberta
+from app.oracle.embedded.graphs.builder import CHECKPOINT
+from app.oracle.embedded.reader import READER, Reader
 from retrieval.download import ModelError, Release, install
-from retrieval.encoder import ENCODER, Network, SentenceEncoder
+from retrieval.encoder import ENCODER, SentenceEncoder
 
-__all__ = ["Inference", "ModelError", "Models", "load_models"]
+__all__ = ["NLI", "RELEASES", "Inference", "ModelError", "Models", "load_models"]
 
-ARBITER_PROMPT = "Answer yes or no: {}"
-MAX_QUESTION_TOKENS = 96
+MAX_HYPOTHESIS_TOKENS = 96
 
 NLI = Release(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
@@ -22,10 +22,7 @@ NLI = Release(
     CHECKPOINT,
     deberta.build,
 )
-ARBITER = Release(
-    "google/flan-t5-large", "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", CHECKPOINT, t5.build
-)
-RELEASES = (ENCODER, NLI, ARBITER)
+RELEASES = (ENCODER, NLI, READER)
 
 
 @dataclass(frozen=True)
@@ -37,52 +34,20 @@ class Inference:
     contradiction: float
 
 
-class _BuiltNetwork(Network):
-    """One whose graph comes from `graphs`."""
-
-    def __init__(self, folder: Path, indexes: Callable[[int], dict[str, Array]]) -> None:
-        super().__init__(folder)
-        self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")
-        self._indexes = indexes
-
-    def _logits(self, tokens: list[int]) -> Array:
-        embedded = self._embeddings[tokens].astype(np.float32)
-        outputs = self._session.run(None, {"embedded": embedded, **self._indexes(len(tokens))})
-        return np.asarray(outputs[0][0], float)
-
-
-class Reader(_BuiltNetwork):
+class InferenceModel(deberta.Deberta):
     def infer(self, premise: str, hypothesis: str) -> Inference:
-        second = [
-            *self.vocabulary.words(hypothesis, MAX_QUESTION_TOKENS),
-            self.vocabulary.mark("[SEP]"),
-        ]
-        first = self.vocabulary.words(premise, deberta.MAX_TOKENS - len(second) - 2)
-        logits = self._logits(
-            [self.vocabulary.mark("[CLS]"), *first, self.vocabulary.mark("[SEP]"), *second]
-        )
+        words, mark = self.vocabulary.words, self.vocabulary.mark
+        second = [*words(hypothesis, MAX_HYPOTHESIS_TOKENS), mark("[SEP]")]
+        first = words(premise, deberta.MAX_TOKENS - len(second) - 2)
+        logits = self.run([mark("[CLS]"), *first, mark("[SEP]"), *second])[0][0]
         return Inference(*np.exp(logits - np.logaddexp.reduce(logits)).tolist())
-
-
-class Arbiter(_BuiltNetwork):
-    def lean(self, text: str, question: str) -> float:
-        """The log-odds that the reply to the question, asked after the text, is yes."""
-        asked = ARBITER_PROMPT.format(question)
-        second = [*self.vocabulary.words(asked, MAX_QUESTION_TOKENS), self.vocabulary.mark("</s>")]
-        logits = self._logits([*self.vocabulary.words(text, t5.MAX_TOKENS - len(second)), *second])
-        yes, no = np.logaddexp.reduce(logits.reshape(2, -1), axis=1)
-        return float(yes - no)
 
 
 @dataclass(frozen=True)
 class Models:
     encoder: SentenceEncoder  # finds passages by meaning
-    reader: Reader  # tests a statement against them, quickly
-    arbiter: Arbiter  # settles what the reader leaves in doubt, at three times the cost
-
-    @property
-    def nli(self) -> Reader:
-        return self.reader
+    nli: InferenceModel  # tests statements, for judging guesses
+    reader: Reader  # answers questions
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """An inference for each (premise, hypothesis)."""
@@ -91,10 +56,6 @@ class Models:
 
 def load_models(cache_dir: Path) -> Models:
     """Downloads what the cache lacks. With a full cache, the network is not touched."""
-    encoder, reader, arbiter = (install(release, cache_dir) for release in RELEASES)
+    encoder, nli, reader = (install(release, cache_dir) for release in RELEASES)
     # The largest first: loading briefly takes more memory than running.
-    return Models(
-        arbiter=Arbiter(arbiter, t5.indexes),
-        reader=Reader(reader, deberta.indexes),
-        encoder=SentenceEncoder(encoder),
-    )
+    return Models(reader=Reader(reader), nli=InferenceModel(nli), encoder=SentenceEncoder(encoder))

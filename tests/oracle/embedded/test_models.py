@@ -89,16 +89,10 @@ def test_a_damaged_cache_says_what_to_delete(tmp_path):
         load_models(tmp_path)
 
 
-def test_the_reader_tells_proof_from_silence_and_disproof():
+def test_the_inference_model_tells_proof_from_silence_and_disproof():
     hypotheses = ["Tom is an animal.", "Tom's owner likes jazz.", "Tom is not a cat."]
     proved, unsaid, disproved = embedded_models().infer([("Tom is a cat.", h) for h in hypotheses])
     assert min(proved.entailment, unsaid.neutral, disproved.contradiction) > 0.7
-
-
-def test_the_arbiter_leans_the_way_of_the_text():
-    lean = embedded_models().arbiter.lean
-    assert lean("Tom lives in Paris.", "Answer yes or no: Is Tom in Europe?") > 1
-    assert lean("Tom lives in Paris.", "Answer yes or no: Is Tom in Asia?") < -1
 
 
 def test_a_special_token_in_a_text_is_mere_words():

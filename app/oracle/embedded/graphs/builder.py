@@ -1,4 +1,4 @@
-"""What the graphs share.
+"""Writes an ONNX graph from a checkpoint, in int8.
 
 A graph reads one sequence, so it needs no padding or mask. The word embeddings stay outside it,
 in a memory-mapped file: they are large, and few of their rows are ever read.
@@ -27,13 +27,12 @@ Array = NDArray[Any]
 class Builder:
     """Reads a checkpoint and writes a graph. A method that adds nodes names their result."""
 
-    def __init__(self, source: Path, target: Path, heads: int) -> None:
+    def __init__(self, source: Path, target: Path) -> None:
         import onnx
 
         self._onnx = onnx
         self._source = source
         self._target = target
-        self._heads = heads
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         (target / WEIGHTS).write_bytes(b"")
@@ -60,15 +59,9 @@ class Builder:
         product = self.op("DynamicQuantizeMatMul", level, small, scale, domain="com.microsoft")
         return self.op("Mul", product, peak)
 
-    def split_heads(self, value: str, *, transposed: bool = False) -> str:
-        apart = self.op("Reshape", value, np.array([0, self._heads, -1]))
-        return self.op("Transpose", apart, perm=[1, 2, 0] if transposed else [1, 0, 2])
-
-    def attend(self, scores: str, values: str) -> str:
-        mixed = self.op("MatMul", self.op("Softmax", scores), self.split_heads(values))
-        return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([0, -1]))
-
-    def save(self, embeddings: str, indexes: Mapping[str, Sequence[Any]], result: str) -> None:
+    def save(
+        self, embeddings: str, indexes: Mapping[str, Sequence[Any]], results: Sequence[str]
+    ) -> None:
         """The graph's inputs are "embedded", and the integer `indexes`, given with their shapes."""
         helper, types = self._onnx.helper, self._onnx.TensorProto
         table = self.tensor(embeddings, np.float16)
@@ -76,7 +69,7 @@ class Builder:
         describe = helper.make_tensor_value_info
         inputs = [describe("embedded", types.FLOAT, ["n", table.shape[1]])]
         inputs += [describe(name, types.INT64, shape) for name, shape in indexes.items()]
-        outputs = [describe(result, types.FLOAT, [1, None])]
+        outputs = [describe(result, types.FLOAT, [None, None]) for result in results]
         graph = helper.make_graph(self._nodes, "q20", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
