@@ -31,7 +31,7 @@ def shell(script, env):
 def play_the_readmes_round(env):
     """Returns the excerpts of its question."""
     with Server(env) as server:
-        script = BLOCKS[1].replace("http://127.0.0.1:8000", server.ready().url)
+        script = BLOCKS[2].replace("http://127.0.0.1:8000", server.ready().url)
         *replies, verified = shell(script, env).splitlines()
     asked, won, audit = map(json.loads, replies)
     assert (asked["reply"], won["outcome"], won["score"]) == ("YES", "success", 1)
@@ -62,10 +62,10 @@ def test_it_is_also_won_with_a_real_article_as_the_only_source(tmp_path):
 
 def test_the_bench_command_gets_a_row(api, tmp_path):
     with fake_chat.FakeChat(fake_chat.guesser("no JSON")) as model:
-        script = BLOCKS[2].replace("https://api.openai.com/v1", model.url)
-        env = environment(tmp_path, Q20=api.url, Q20_ADMIN_KEY="", XDG_CONFIG_HOME=tmp_path)
+        script = BLOCKS[1].replace("https://api.openai.com/v1", model.url)
+        env = environment(tmp_path, Q20_URL=api.url, Q20_ADMIN_KEY="", XDG_CONFIG_HOME=tmp_path)
         shell(script, env)
-    assert [(row["agent"], row["score"]) for row in api.rows()] == [("MODEL", 51)]
+    assert [(row["agent"], row["score"]) for row in api.rows("world")] == [("MODEL", 41)]
 
 
 def test_the_docs_links_lead_somewhere():
