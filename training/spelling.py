@@ -16,11 +16,15 @@ from app.oracle.spelling import BUCKETS, WEIGHTS, features, parts
 from app.settings import Settings
 from retrieval.encoder import load_encoder
 from retrieval.ranking import Vectors
+from subjects.pools import WORLD, pool_named
 
 HERE = Path(__file__).parent
 REWORDED = 500
 LOOK_ALIKE_WEIGHT = 5  # of the wordings, against the many ordinary questions
 MEANING_SCALE = 10  # a unit vector would count for little beside dozens of word features
+LIST_LENGTHS = (2, 3, 4, 5, 8, 20)
+HIDDEN = ("it", "it", "the subject", "the answer", "the secret word", "what you have in mind")
+LEAD_INS = ("", "one of ", "one of these: ", "any of the following: ", "in this list: ", "among ")
 STEPS, RATE, MOMENTUM, DECAY = 300, 0.5, 0.95, 2e-4
 
 
@@ -35,7 +39,18 @@ def ordinary_questions(folder: Path) -> list[str]:
     pick = random.Random(0).choice
     longer = [f"{pick(asked).rstrip('?')}, or {pick(asked).lower()}" for _ in range(REWORDED)]
     renamed = [re.sub(r"\b(?:it|he|she)\b", "the subject", pick(asked)) for _ in range(REWORDED)]
-    return list(dict.fromkeys(asked + longer + renamed))
+    return list(dict.fromkeys(asked + longer + renamed + lists_of_candidates()))
+
+
+def lists_of_candidates() -> list[str]:
+    """An agent that knows the pool halves it by name, which is fair."""
+    chance, pool, questions = random.Random(0), pool_named(WORLD), []
+    for _ in range(REWORDED):
+        alike = pool.members("train", chance.choice(pool.categories))
+        *names, last = (each.name for each in chance.sample(alike, chance.choice(LIST_LENGTHS)))
+        listed = ", ".join(names) + chance.choice((", ", " or ", ", or ")) + last
+        questions.append(f"Is {chance.choice(HIDDEN)} {chance.choice(LEAD_INS)}{listed}?")
+    return questions
 
 
 class Examples:

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from app.oracle.spelling import is_spelling_question
 from benchmarks.spelling import unseen_wordings
+from subjects.pools import pool_named
 from tests.embedded import encoder
 from tests.shared import DATA, needs_data, read_jsonl
 
@@ -46,3 +49,10 @@ def test_real_questions_are_seldom_flagged_unless_they_ask_about_the_name():
     real = {row["question"] for row in rows if row["answer"] != "UNKNOWN"}
     fair = [question for question in real if "character's name" not in question]
     assert sum(is_spelling_question(each, encoder()) for each in fair) < 0.005 * len(fair)
+
+
+def test_lists_of_candidates_are_seldom_flagged():
+    chance, pool = random.Random(0), pool_named("world")
+    lists = (chance.sample(pool.members("test", each), 5) for each in pool.categories * 12)
+    questions = [f"Is the answer among {', '.join(s.name for s in each)}?" for each in lists]
+    assert sum(is_spelling_question(each, encoder()) for each in questions) <= 0.03 * len(questions)

@@ -19,7 +19,7 @@ SUPPORT = 0.75  # the chance that a passage alone bears the answer out, above wh
 def from_own_pages(models: Models, case: Case) -> Ruling:
     if (holds := check_letters(case.question, case.subject.name)) is not None:
         return _spelt(case, "YES" if holds else "NO")
-    if is_about_letters(case.question):
+    if is_about_letters(case.question, models.encoder):
         return Ruling("UNKNOWN", "The embedded model can't check this of a name's letters.", "none")
     notes = own_notes(case.subject, case.question, case.documents, models.encoder)
     return _read(models, case, notes, TOSS_UP)
@@ -29,7 +29,7 @@ def from_found_pages(models: Models, case: Case, found: tuple[Document, ...]) ->
     """A ruling only if one of the found pages clearly settles the question."""
     found = tuple(document for document in found if document not in case.documents)
     notes = found_notes(case.subject, case.question, case.documents[0], found)
-    if is_about_letters(case.question) or not notes[1:]:
+    if is_about_letters(case.question, models.encoder) or not notes[1:]:
         return None
     ruling = _read(models, case, notes, DOUBT)
     return ruling if any(each.document in found for each in ruling.excerpts) else None

@@ -32,7 +32,6 @@ def cited(ruling):
 
 async def test_plain_openings_on_articles_are_mostly_right():
     asked = [(e["name"], q, label) for e in OPENINGS for label in ("yes", "no") for q in e[label]]
-    asked = asked[::3]
     answers = [((await about(name, q)).answer.lower(), label) for name, q, label in asked]
     assert sum(answer == label for answer, label in answers) >= 0.93 * len(asked)
     assert sum(answer not in (label, "unknown") for answer, label in answers) <= 0.05 * len(asked)
