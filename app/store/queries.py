@@ -68,6 +68,16 @@ class RuledTurn:
     superseded_by: str | None
 
 
+class LiveRuling(NamedTuple):
+    """What a turn needs of a ruling. The passages that it didn't cite are most of its row."""
+
+    id: str
+    answer: str
+    basis: str | None
+    excerpts: list[tables.Json]
+    asked_in: str | None
+
+
 class PublicResult(NamedTuple):
     agent: str
     board_id: str | None
@@ -102,6 +112,10 @@ _LATE = sa.select(runs.c.id).where(
 )
 _DUE = sa.select(boards.c.id).where(boards.c.closed_at.is_(None), boards.c.closes_at <= _NOW)
 _OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1), _DUE.limit(1)]
+_LIVE_RULING = sa.select(*(rulings.c[name] for name in LiveRuling._fields)).where(
+    rulings.c.live_key == sa.bindparam("key"),
+    rulings.c.lapses_at.is_(None) | (rulings.c.lapses_at > _NOW),
+)
 _RUN_OF_SESSION = (
     sa.select(runs.c.id)
     .where(runs.c.id == sessions.c.run_id, sessions.c.id == sa.bindparam("session_id"))
@@ -148,6 +162,11 @@ def lock_run_of(tx: Transaction, session_id: str) -> None:
     """Locks are taken in one order, so that none deadlocks: board, run, session, agent."""
     if tx.connection.dialect.name != "sqlite":  # which has one writer anyway
         tx.execute(_RUN_OF_SESSION, {"session_id": session_id})
+
+
+def live_ruling(tx: Transaction, key: str, now: datetime) -> LiveRuling | None:
+    found = tx.execute(_LIVE_RULING, {"key": key, "now": now}).first()
+    return None if found is None else LiveRuling(*found)
 
 
 def open_practice(tx: Transaction, agent_id: str, now: datetime) -> Sequence[datetime]:

@@ -86,9 +86,8 @@ def test_a_page_is_kept_while_it_is_fresh_or_withheld(api, clock):
     assert prune(api, days=0) == NOTHING | {"snapshots": 1}
 
 
-def test_health_fails_while_the_disk_is_full(api, agent, database_url):
-    if database_url:
-        pytest.skip("only SQLite can be given a size")
+@pytest.mark.parametrize("database_url", [None], ids=["sqlite"])  # only it can be given a size
+def test_health_fails_while_the_disk_is_full(api, agent):
     game, engine, limit = agent.practise(), api.app.state.referee.db.engine, [1]
 
     @sa.event.listens_for(engine, "checkout")

@@ -42,8 +42,11 @@ def refusals():
 
 
 @pytest.fixture
-def page(browser, refusals):
-    """Fails the test on a console error, such as a breach of the Content-Security-Policy."""
+def page(browser, refusals, serve):
+    """Fails the test on a console error, such as a breach of the Content-Security-Policy.
+
+    It takes `serve` so as to close before the servers stop.
+    """
     errors = []
     with browser.new_context() as context:
         page = context.new_page()

@@ -168,6 +168,7 @@ def test_the_embedded_model_takes_names_as_people_type_them(tmp_path, page):
             expect(page.get_by_role("status")).to_have_text("Turn 1: NO. 49 turns left.")
             guess(page, typed)
             expect(page.get_by_text("A guess named the subject.")).to_be_visible()
+        page.close()  # while its server is up
 
 
 def test_a_question_that_names_someone_is_offered_as_a_guess(api, chat, page):

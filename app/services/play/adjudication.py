@@ -17,7 +17,7 @@ from app.services import records
 from app.services.errors import Unavailable
 from app.services.play.budget import Bill, Budget, Exhausted
 from app.services.play.queue import FairQueue, Lane
-from app.store import search
+from app.store import queries, search
 from app.store.database import Database, StoreError
 from app.store.tables import Session, StoredRuling
 from app.store.transaction import Transaction, new_id
@@ -27,6 +27,8 @@ DEGRADED_REUSE = timedelta(hours=1)  # for a ruling made while a source was unre
 SPELLING_REFUSED = Ruling(
     "UNKNOWN", "Questions about spelling aren't answered in this round.", basis="none"
 )
+
+Ruled = StoredRuling | queries.LiveRuling
 
 log = logging.getLogger("q20")
 
@@ -52,11 +54,6 @@ def normalise(action: Action) -> list[str]:
     return [texts[0].lower().removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
 
 
-def live_ruling(tx: Transaction, key: str, now: datetime) -> StoredRuling | None:
-    ruling = tx.find(StoredRuling, live_key=key)
-    return None if ruling is None or _lapsed(ruling, now) else ruling
-
-
 def _lapsed(ruling: StoredRuling, now: datetime) -> bool:
     return ruling.lapses_at is not None and ruling.lapses_at <= now
 
@@ -79,7 +76,7 @@ class Adjudicator:
         self._db = db
         self._clock = clock
         self._oracle = oracle
-        self._under_way: dict[str, asyncio.Task[StoredRuling]] = {}
+        self._under_way: dict[str, asyncio.Task[Ruled]] = {}
         self.snapshot_max_age = snapshot_max_age
 
     def pending_turn(self, session: Session, turn: int, action: Action) -> PendingTurn:
@@ -89,11 +86,11 @@ class Adjudicator:
             scope.append("no spelling")
         return PendingTurn(session, turn, action, sha256(canonical([*scope, normalise(action)])))
 
-    async def rule(self, pending: PendingTurn) -> StoredRuling:
+    async def rule(self, pending: PendingTurn) -> Ruled:
         """Equal moves share a task once it is under way, so none waits in another's lane."""
         lane = Lane(pending.session.agent_id, ranked=pending.session.run_id is not None)
 
-        async def shared() -> StoredRuling:
+        async def shared() -> Ruled:
             try:
                 return await self._rule(pending, lane)
             finally:
@@ -108,7 +105,7 @@ class Adjudicator:
                     task = self._under_way[pending.key] = asyncio.create_task(shared())
                     return await asyncio.shield(task)
 
-    async def _rule(self, pending: PendingTurn, lane: Lane) -> StoredRuling:
+    async def _rule(self, pending: PendingTurn, lane: Lane) -> Ruled:
         stored, subject = await self._db.read(self._prepare, pending)
         if stored:
             return stored
@@ -132,11 +129,9 @@ class Adjudicator:
             bill.opinions = ruling.opinions
             return await self._db.write(self._store, pending, ruling, spelling, bill)
 
-    def _prepare(
-        self, tx: Transaction, pending: PendingTurn
-    ) -> tuple[StoredRuling | None, Subject]:
+    def _prepare(self, tx: Transaction, pending: PendingTurn) -> tuple[Ruled | None, Subject]:
         # Another task or replica may have ruled while this one waited.
-        stored = live_ruling(tx, pending.key, self._clock())
+        stored = queries.live_ruling(tx, pending.key, self._clock())
         return stored, records.load_subject(tx, pending.session.subject_key)
 
     async def _consult(self, subject: Subject, pending: PendingTurn) -> Ruling:

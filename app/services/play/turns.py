@@ -12,13 +12,13 @@ from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services.errors import Conflict, Invalid
-from app.services.play.adjudication import PendingTurn, live_ruling, place
+from app.services.play.adjudication import PendingTurn, Ruled, place
 from app.services.play.sessions import expiry, own_session
 from app.services.ranking import endings, oracles
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import queries
-from app.store.tables import Agent, Run, Session, StoredRuling, Turn
+from app.store.tables import Agent, Run, Session, Turn
 from app.store.transaction import Transaction
 
 
@@ -86,7 +86,7 @@ def _bind(
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
         pending = referee.adjudicator.pending_turn(session, number, move)
-        ruling = live_ruling(tx, pending.key, now)
+        ruling = queries.live_ruling(tx, pending.key, now)
         if ruling is None:
             if not earlier:
                 tx.add(turn)
@@ -132,7 +132,7 @@ async def _adjudicate(referee: Referee, pending: PendingTurn) -> TurnView:
 
 
 def _commit_if_first(
-    tx: Transaction, pending: PendingTurn, ruling: StoredRuling, now: datetime
+    tx: Transaction, pending: PendingTurn, ruling: Ruled, now: datetime
 ) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
     queries.lock_run_of(tx, pending.session.id)
@@ -150,7 +150,7 @@ def _commit(
     session: Session,
     turn: Turn,
     move: Move,
-    ruling: StoredRuling | None,
+    ruling: Ruled | None,
     now: datetime,
 ) -> TurnView:
     assert session.salt and session.last_receipt  # only imported rounds have none
