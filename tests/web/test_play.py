@@ -42,6 +42,7 @@ def test_a_person_plays_the_embedded_model_and_lands_on_the_audit(tmp_path, page
         expect(page.get_by_text("A guess named the subject.")).to_be_visible()
         expect(page.get_by_text("the embedded model, which is for practice")).to_be_visible()
         assert_accessible(page)
+        page.close()  # while its server is up
 
 
 def test_a_random_round_survives_a_reload_and_can_be_given_up(api, page):
