@@ -18,7 +18,7 @@ from app.llm.metering import at_dear_prices
 from app.oracle.rulings import Opinion, before_paid_call
 from app.services.errors import Unavailable
 from app.services.play.queue import Lane
-from app.store import queries
+from app.store import ledger
 from app.store.database import Database, StoreError
 from app.store.tables import BudgetDay, Hold, Spending
 from app.store.transaction import Transaction, new_id
@@ -109,7 +109,7 @@ class Budget:
             usd = max(worst_usd, left)
         else:
             # A provider may charge more than the prices that are set.
-            usd = max(worst_usd * USUAL_CALLS, queries.dearest_ruling(tx) or 0)
+            usd = max(worst_usd * USUAL_CALLS, ledger.dearest_ruling(tx) or 0)
         if not ((own and usd <= left) or self._has_room(tx, bill, usd, own is not None)):
             return False
         payer, until = bill.lane.agent_id, now + HOLD_LIFE
@@ -127,7 +127,7 @@ class Budget:
             caps.append(("This agent's share of today's budget", agent_id, self._agent_share))
         fits = True
         for whose, payer, share in caps:
-            spent, held = queries.committed_usd(tx, payer, now)
+            spent, held = ledger.committed_usd(tx, payer, now)
             room = self.daily_usd * share - spent
             if room <= ROUNDING_USD and not under_way:
                 raise Exhausted(whose, now)
@@ -164,7 +164,7 @@ class Budget:
         while True:
             await asyncio.sleep(RENEW_SECONDS)
             with suppress(StoreError):
-                await self._db.write(queries.renew_hold, bill.hold_id, self._clock() + HOLD_LIFE)
+                await self._db.write(ledger.renew_hold, bill.hold_id, self._clock() + HOLD_LIFE)
 
 
 def _lock_day(tx: Transaction, day: date) -> BudgetDay:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pydantic import BaseModel, Field
 
 from app.services.referee import Referee
-from app.store import queries
+from app.store import ledger
 from app.store.tables import Spending
 
 
@@ -28,7 +28,7 @@ class SpendingReport(BaseModel):
 def report(referee: Referee, days: int) -> SpendingReport:
     today = referee.clock().date()
     with referee.reading() as tx:
-        rows = queries.spending_since(tx, today - timedelta(days=days - 1))
+        rows = ledger.spending_since(tx, today - timedelta(days=days - 1))
     by_day = _totals((row.day.isoformat(), row) for row, _ in rows)
     return SpendingReport(
         budget_usd=referee.adjudicator.budget.daily_usd,

@@ -30,6 +30,10 @@ def ranking_of(tx: Transaction, board_id: str, oracle_id: str) -> str:
     return adoption.ranking if adoption else oracle_id
 
 
+def can_play(tx: Transaction, run: Run, oracle_id: str) -> bool:
+    return run.ranking == ranking_of(tx, run.board_id, oracle_id)
+
+
 def adoptions(tx: Transaction, board_id: str) -> list[AdoptionView]:
     return [
         AdoptionView(
@@ -43,7 +47,7 @@ def adoptions(tx: Transaction, board_id: str) -> list[AdoptionView]:
 
 
 def require_adopted(tx: Transaction, run: Run, oracle_id: str) -> None:
-    if run.ranking != ranking_of(tx, run.board_id, oracle_id):
+    if not can_play(tx, run, oracle_id):
         raise Unavailable(
             "oracle_changed",
             f"This run began under oracle {run.oracle_id}, and the referee now has another. It "
@@ -93,7 +97,7 @@ def settle_waits(
     """
     waiting = []
     for run in queries.unfinished_runs(tx, board_id, lock=True):
-        if run.ranking == ranking_of(tx, run.board_id, oracle_id):
+        if can_play(tx, run, oracle_id):
             if since := run.waiting_since:
                 resumed = tx.update(run, replace(run, waiting_since=None))
                 endings.set_deadline(tx, resumed, run.deadline + (now - since))
@@ -106,7 +110,7 @@ def settle_waits(
 def stranded(tx: Transaction, oracle_id: str) -> list[Run]:
     """The runs that wait, or would once this oracle is served."""
     runs = queries.unfinished_runs(tx)
-    return [run for run in runs if run.ranking != ranking_of(tx, run.board_id, oracle_id)]
+    return [run for run in runs if not can_play(tx, run, oracle_id)]
 
 
 def cures(waiting: list[Run]) -> list[str]:

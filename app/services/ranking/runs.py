@@ -127,7 +127,7 @@ def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[Sessi
             raise _finished()
         board = tx.one(Board, id=run.board_id)
         planned = tx.one(RunRound, run_id=run.id, run_index=index)
-        playable = run.ranking == oracles.ranking_of(tx, board.id, referee.oracle_id)
+        playable = oracles.can_play(tx, run, referee.oracle_id)
         session = sessions.create(
             tx,
             load_subject(tx, planned.subject_key),
