@@ -22,7 +22,7 @@ from app.services.play.queue import FairQueue
 from app.services.ranking import boards, oracles, results
 from app.services.referee import Referee
 from app.settings import Settings, SettingsError
-from app.store import queries
+from app.store import ranking_queries
 from app.store.database import Database, StoreError
 from app.store.schema import migrate
 from app.store.tables import Json
@@ -103,7 +103,7 @@ def open_database(settings: Settings, clock: Clock = system_clock) -> Database:
     migrate(db)
     with db.transaction() as tx:
         boards.install_defaults(tx, clock())
-        results.sum_up_again(tx, queries.unsummed_runs(tx))
+        results.sum_up_again(tx, ranking_queries.unsummed_runs(tx))
     return db
 
 

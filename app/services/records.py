@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.game.contract import Move, Violation, parse
 from app.game.wire import canonical, sha256
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.database import Database
 from app.store.tables import (
     Json,
@@ -119,7 +119,7 @@ def move_of(turn: Turn) -> Move:
     return move
 
 
-def ruling_flags(ruling: StoredRuling | queries.RuledTurn) -> list[str]:
+def ruling_flags(ruling: StoredRuling | ranking_queries.RuledTurn) -> list[str]:
     return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
 
 

@@ -12,7 +12,7 @@ from app.clock import Clock
 from app.services.limits import DRAIN_SECONDS, RateLimiter
 from app.services.play.adjudication import Adjudicator
 from app.services.ranking import endings
-from app.store import queries
+from app.store import pruning, ranking_queries
 from app.store.database import Database
 from app.store.tables import Agent
 from app.store.transaction import Transaction
@@ -69,7 +69,7 @@ class Referee:
         """Comes first, so that no use case ever sees a session or a run that is past its time."""
         while True:
             with self.db.transaction(write=False) as tx:
-                overdue = queries.overdue(tx, self.clock())
+                overdue = ranking_queries.overdue(tx, self.clock())
             if not any(overdue):
                 return
             with self.db.transaction() as tx:
@@ -82,6 +82,6 @@ class Referee:
             self.key_holders.clear()
             try:
                 await asyncio.to_thread(self.end_overdue)
-                await self.db.write(queries.purge, self.clock())
+                await self.db.write(pruning.purge, self.clock())
             except Exception:
                 log.exception("housekeeping failed")

@@ -6,13 +6,18 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from app.store import tables
-from app.store.queries import disputes, rulings, sessions, snapshots, turns
+from app.store.queries import counters, disputes, holds, rulings, sessions, snapshots, turns
 from app.store.transaction import Transaction
 
 rechecks = tables.Recheck.table
 sources = tables.StoredSource.table
 
 BATCH = 200
+
+
+def purge(tx: Transaction, now: datetime) -> None:
+    tx.execute(counters.delete().where(counters.c.ends_at <= now))
+    tx.execute(holds.delete().where(holds.c.day < now.date(), holds.c.lapses_at <= now))
 
 
 def delete_practice(tx: Transaction, before: datetime) -> int:

@@ -21,7 +21,7 @@ from app.services.ranking import results, runs
 from app.services.ranking.figures import GUESSER, Usage, usage
 from app.services.records import SubjectView, load_subject, move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.tables import (
     Agent,
     Dispute,
@@ -202,7 +202,7 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     bound = tx.all(Turn, session_id=session.id)
     turns = [turn for turn in bound if turn.answered_at]
     grounds = rulings.grounds(tx, _rulings_of(tx, turns))
-    used = usage(session, queries.turns_of_session(tx, session.id))
+    used = usage(session, ranking_queries.turns_of_session(tx, session.id))
     oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
     disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
     rescores, reported = _rescores(tx, session), session.reported or {}

@@ -6,7 +6,7 @@ from datetime import datetime
 from app.game.contract import Violation
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import audit_queries
 from app.store.tables import Dispute, Session, StoredRuling, StoredSubject, Turn
 from app.store.transaction import Transaction, new_id
 
@@ -21,7 +21,7 @@ def correct(tx: Transaction, referee: Referee, upheld: Dispute, now: datetime) -
 
 def carry_over(tx: Transaction, referee: Referee, board_id: str, now: datetime) -> None:
     """A board's corrections outlast the oracle that they corrected."""
-    latest = {_current_key(tx, referee, d): d for d in queries.corrections_on(tx, board_id)}
+    latest = {_current_key(tx, referee, d): d for d in audit_queries.corrections_on(tx, board_id)}
     for key, upheld in latest.items():
         live = tx.find(StoredRuling, live_key=key)
         if live is None or "correction" not in live.flags:

@@ -17,7 +17,7 @@ from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
 from app.services.records import load_subject, move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import audit_queries, queries
 from app.store.tables import (
     Agent,
     Dispute,
@@ -139,7 +139,7 @@ def listing(
     """Open disputes are strangers' unread text, so only the admin sees them listed."""
     where = queries.matching(Dispute, status=status)
     if not admin:
-        where.append(queries.public_disputes())
+        where.append(audit_queries.public_disputes())
     with referee.reading() as tx:
         return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed, admin), *where)
 

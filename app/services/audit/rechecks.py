@@ -12,7 +12,7 @@ from app.game.editions import EDITIONS
 from app.services.audit import rulings
 from app.services.audit.rulings import Grounds
 from app.services.records import load_subject, move_of, storable
-from app.store import queries
+from app.store import audit_queries
 from app.store.tables import Dispute, Recheck, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -50,7 +50,7 @@ class RecheckSummary(BaseModel):
 def due(tx: Transaction, model: str, oracle_id: str | None, sample: int) -> list[Case]:
     """What is left to check, for this model to have checked `sample` rulings."""
     left = max(0, sample - len(done(tx, model, oracle_id)))
-    return [_case(tx, each) for each in queries.unrechecked(tx, model, oracle_id, left)]
+    return [_case(tx, each) for each in audit_queries.unrechecked(tx, model, oracle_id, left)]
 
 
 def done(tx: Transaction, model: str, oracle_id: str | None) -> list[Recheck]:
@@ -58,7 +58,7 @@ def done(tx: Transaction, model: str, oracle_id: str | None) -> list[Recheck]:
 
 
 def _case(tx: Transaction, ruling: StoredRuling) -> Case:
-    turn = queries.first_public_turn(tx, ruling.id)
+    turn = audit_queries.first_public_turn(tx, ruling.id)
     return Case(
         ruling=ruling,
         session_id=turn.session_id,

@@ -18,7 +18,7 @@ from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Result
 from app.services.records import load_subject, load_subjects, move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.tables import Agent, Run, Session, Tier, Turn
 from app.store.transaction import Transaction
 from subjects.subject import Subject
@@ -127,7 +127,7 @@ def of_run(referee: Referee, run_id: str) -> RunReport:
 def turns_of_board(referee: Referee, board_id: str) -> Iterator[list[TurnLine]]:
     """A round at a time, with no transaction held while the caller reads. Refuses at once."""
     with referee.reading() as tx:
-        run_ids = queries.revealed_runs(tx, board_named(tx, board_id).id)
+        run_ids = ranking_queries.revealed_runs(tx, board_named(tx, board_id).id)
 
     def rounds() -> Iterator[list[TurnLine]]:
         for run_id in run_ids:

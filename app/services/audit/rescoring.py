@@ -7,7 +7,7 @@ from app.game.contract import Guess
 from app.services.errors import Invalid
 from app.services.ranking import draws, endings, results
 from app.services.records import load_subjects, move_of
-from app.store import queries
+from app.store import ranking_queries
 from app.store.tables import Board, Dispute, Remedy, Rescore, Run, Session, Turn
 from app.store.transaction import Transaction
 
@@ -22,7 +22,7 @@ def rescore(tx: Transaction, decided: Dispute, drop_subject: bool, now: datetime
     if drop_subject and session.board_id:
         board = tx.one(Board, id=session.board_id, lock=True)
         _check_enough_is_left(tx, board, session.subject_key)
-        runs = queries.runs_that_met(tx, board.id, session.subject_key)
+        runs = ranking_queries.runs_that_met(tx, board.id, session.subject_key)
 
     # A right guess is free, so the round scores what had been spent before it.
     before = tx.find(Turn, session_id=session.id, turn=turn.turn - 1)

@@ -14,7 +14,7 @@ from app.services.paging import Page, Window, paged
 from app.services.play import practice
 from app.services.records import SubjectView, move_of, ruling_flags, variant_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import audit_queries, queries
 from app.store.search import holding
 from app.store.tables import Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
@@ -136,7 +136,7 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     successors = {ruling.superseded_by for ruling in rulings if ruling.superseded_by}
     corrected = {each.id: each.answer for each in tx.among(StoredRuling, "id", successors)}
     decisions = defaultdict(list)
-    for dispute in queries.public_decisions(tx, [ruling.id for ruling in rulings]):
+    for dispute in audit_queries.public_decisions(tx, [ruling.id for ruling in rulings]):
         decisions[dispute.ruling_id].append(Decision.model_validate(dispute, from_attributes=True))
 
     def shown(excerpt: Json) -> Excerpt:
@@ -171,7 +171,7 @@ def report(referee: Referee, name: str, variant: str | None = None) -> SubjectRe
         if variant not in variants:
             raise NotFound("subject", "No board lists it, and no revealed round was played on it.")
         versions = variants.pop(variant)
-        found = queries.public_results(tx, list(versions), MAX_PAGE_SIZE)
+        found = audit_queries.public_results(tx, list(versions), MAX_PAGE_SIZE)
     return SubjectReport(
         subject=SubjectView.of(_first(versions)),
         variant=variant,
@@ -201,13 +201,13 @@ def search(
     with referee.reading() as tx:
         variants = _variants(tx, referee, name)
         keys = [key for each in variants if variant in (None, each) for key in variants[each]]
-        where = (holding(tx, keys, text), queries.public_rulings())
+        where = (holding(tx, keys, text), audit_queries.public_rulings())
         page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
         known = grounds(tx, page.items)
 
         def view(ruling: StoredRuling) -> RulingView:
             # The wording is a revealed turn's: the first asker's round may still be hidden.
-            turn = queries.first_public_turn(tx, ruling.id)
+            turn = audit_queries.first_public_turn(tx, ruling.id)
             place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
             place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
             return RulingView.model_validate(dict(known[ruling.id]) | played(move_of(turn)) | place)
@@ -219,7 +219,8 @@ def search(
 def _variants(tx: Transaction, referee: Referee, name: str) -> dict[str, dict[str, Subject]]:
     """The public subjects of this name, each with its versions by key."""
     stored = (
-        (row.key, Subject.of(row.content)) for row in queries.public_subjects(tx, name_key(name))
+        (row.key, Subject.of(row.content))
+        for row in audit_queries.public_subjects(tx, name_key(name))
     )
     variants: dict[str, dict[str, Subject]] = defaultdict(dict)
     for key, subject in [*stored, *((s.key, s) for s in practice.subjects_named(referee, name))]:

@@ -17,7 +17,7 @@ from app.services import records
 from app.services.errors import Unavailable
 from app.services.play.budget import Bill, Budget, Exhausted
 from app.services.play.queue import FairQueue, Lane
-from app.store import queries, search
+from app.store import play_queries, search
 from app.store.database import Database, StoreError
 from app.store.tables import Session, StoredRuling
 from app.store.transaction import Transaction, new_id
@@ -28,7 +28,7 @@ SPELLING_REFUSED = Ruling(
     "UNKNOWN", "Questions about spelling aren't answered in this round.", basis="none"
 )
 
-Ruled = StoredRuling | queries.LiveRuling
+Ruled = StoredRuling | play_queries.LiveRuling
 
 log = logging.getLogger("q20")
 
@@ -131,7 +131,7 @@ class Adjudicator:
 
     def _prepare(self, tx: Transaction, pending: PendingTurn) -> tuple[Ruled | None, Subject]:
         # Another task or replica may have ruled while this one waited.
-        stored = queries.live_ruling(tx, pending.key, self._clock())
+        stored = play_queries.live_ruling(tx, pending.key, self._clock())
         return stored, records.load_subject(tx, pending.session.subject_key)
 
     async def _consult(self, subject: Subject, pending: PendingTurn) -> Ruling:

@@ -15,7 +15,7 @@ from app.services.play import sessions
 from app.services.play.sessions import SessionView
 from app.services.records import SubjectView, save_subjects
 from app.services.referee import Referee
-from app.store import queries
+from app.store import play_queries
 from app.store.tables import Agent
 from subjects.catalog import name_key
 from subjects.pools import POOLS, Pool, Split, pool_named
@@ -53,7 +53,7 @@ def open_session(referee: Referee, agent: Agent, new: NewSession) -> SessionView
         now = referee.clock()
         if referee.limiter.enabled:
             tx.one(Agent, id=agent.id, lock=True)
-            expiries = queries.open_practice(tx, agent.id, now)
+            expiries = play_queries.open_practice(tx, agent.id, now)
             if len(expiries) >= MAX_OPEN_PRACTICE:
                 raise RateLimited(
                     "too_many_sessions",

@@ -19,7 +19,7 @@ from app.services.play.adjudication import SPELLING_REFUSED
 from app.services.ranking import endings, results
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import play_queries, queries
 from app.store.tables import Agent, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -132,7 +132,7 @@ def edition_named(edition_id: str) -> Edition:
 
 def own_session(tx: Transaction, agent: Agent, session_id: str, lock: bool = False) -> Session:
     if lock:
-        queries.lock_run_of(tx, session_id)
+        play_queries.lock_run_of(tx, session_id)
     session = tx.find(Session, id=session_id, lock=lock)
     if session is None or session.agent_id != agent.id:
         raise NotFound("session")

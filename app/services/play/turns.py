@@ -17,7 +17,7 @@ from app.services.play.sessions import expiry, own_session
 from app.services.ranking import endings, oracles
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import play_queries
 from app.store.tables import Agent, Run, Session, Turn
 from app.store.transaction import Transaction
 
@@ -86,7 +86,7 @@ def _bind(
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
         pending = referee.adjudicator.pending_turn(session, number, move)
-        ruling = queries.live_ruling(tx, pending.key, now)
+        ruling = play_queries.live_ruling(tx, pending.key, now)
         if ruling is None:
             if not earlier:
                 tx.add(turn)
@@ -135,7 +135,7 @@ def _commit_if_first(
     tx: Transaction, pending: PendingTurn, ruling: Ruled, now: datetime
 ) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
-    queries.lock_run_of(tx, pending.session.id)
+    play_queries.lock_run_of(tx, pending.session.id)
     session = tx.one(Session, id=pending.session.id, lock=True)
     turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
     if turn.answered_at:

@@ -22,7 +22,7 @@ from app.services.ranking import draws, endings, oracles
 from app.services.ranking.oracles import AdoptionView
 from app.services.records import SubjectView, load_subjects, save_subjects
 from app.services.referee import Referee
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.tables import Board
 from app.store.transaction import Transaction
 from subjects.bundled import edition_subjects
@@ -127,7 +127,7 @@ def schedule(referee: Referee, board_id: str, new: Schedule) -> BoardView:
         old = still_open(board_named(tx, board_id, lock=True))
         board = tx.update(old, replace(old, **new.model_dump(exclude_unset=True)))
         _check_schedule(board, referee.clock())
-        for run in queries.unfinished_runs(tx, board.id, lock=True):
+        for run in ranking_queries.unfinished_runs(tx, board.id, lock=True):
             endings.set_deadline(tx, run, run.deadline)
         return _view(tx, board)
 

@@ -12,7 +12,7 @@ from app.services.ranking.boards import board_named
 from app.services.ranking.figures import usage
 from app.services.ranking.runs import RunSummary
 from app.services.referee import Referee
-from app.store import queries
+from app.store import audit_queries, ranking_queries
 from app.store.tables import Agent, Invite, Run, Session
 from app.store.transaction import Transaction
 
@@ -83,7 +83,7 @@ def read(referee: Referee, board_id: str) -> Contest:
         return Contest(
             board=board.id,
             entrants=sorted(entrants.values(), key=lambda entrant: entrant.agent),
-            open_disputes=queries.open_disputes(tx, board.id),
+            open_disputes=audit_queries.open_disputes(tx, board.id),
         )
 
 
@@ -92,5 +92,5 @@ def _costs(tx: Transaction, run: Run) -> Counter[str]:
         return Counter(run.figures["costs_usd"])
     costs: Counter[str] = Counter()
     for session in tx.all(Session, run_id=run.id):
-        costs.update(usage(session, queries.turns_of_session(tx, session.id)).costs_usd)
+        costs.update(usage(session, ranking_queries.turns_of_session(tx, session.id)).costs_usd)
     return costs

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from app.services.errors import Invalid
-from app.store import queries
+from app.store import ranking_queries
 from app.store.tables import Board, Member, Rescore, RunRound
 from app.store.transaction import Transaction
 from subjects.subject import Subject
@@ -72,5 +72,5 @@ def plan(tx: Transaction, board: Board, run_id: str) -> list[RunRound]:
 def _draw(tx: Transaction, board: Board, category: str, count: int, gone: set[str]) -> list[str]:
     size = board.categories[category]
     places = _random.sample(range(size), min(size, count + len(gone)))
-    drawn = queries.members_at(tx, board.id, category, places)
+    drawn = ranking_queries.members_at(tx, board.id, category, places)
     return _random.sample([m.subject_key for m in drawn if m.subject_key not in gone], count)

@@ -6,7 +6,7 @@ from datetime import datetime
 from app.game import receipts, rounds
 from app.game.editions import EDITIONS
 from app.services.ranking import results
-from app.store import queries
+from app.store import ranking_queries
 from app.store.tables import Board, Ending, Run, Session
 from app.store.transaction import Transaction
 
@@ -18,7 +18,7 @@ def end_session(
     session = _close(tx, session, outcome, now)
     if session.run_id:
         run = tx.one(Run, id=session.run_id)
-        if queries.finished_rounds(tx, run.id) == run.rounds:
+        if ranking_queries.finished_rounds(tx, run.id) == run.rounds:
             end_run(tx, run, "completed", now)
     return session
 
@@ -35,12 +35,12 @@ def end_run(tx: Transaction, run: Run, ending: Ending, now: datetime) -> Run:
 
 
 def close_board(tx: Transaction, board: Board, now: datetime) -> Board:
-    for run in queries.unfinished_runs(tx, board.id, lock=True):
+    for run in ranking_queries.unfinished_runs(tx, board.id, lock=True):
         end_run(tx, run, "board_closed", now)
     return tx.update(board, replace(board, closed_at=now))
 
 
-def end_overdue(tx: Transaction, overdue: queries.Overdue, now: datetime) -> None:
+def end_overdue(tx: Transaction, overdue: ranking_queries.Overdue, now: datetime) -> None:
     """Ends one kind at a time. Each is checked again: it may have been played or extended."""
     if overdue.sessions:
         for session_id in sorted(overdue.sessions):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from app.game import scoring
 from app.game.editions import EDITIONS
 from app.game.rounds import FORFEITS
-from app.store.queries import RuledTurn
+from app.store.ranking_queries import RuledTurn
 from app.store.tables import Board, Session
 
 GUESSER = "guesser"

@@ -13,7 +13,7 @@ from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Figures, Result, by_subject, sample, without_referee_costs
 from app.services.records import load_subjects, variant_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.tables import Agent, Board, Standing, StoredOracle, Tier
 from app.store.transaction import Transaction
 from subjects.subject import Subject
@@ -151,9 +151,11 @@ def oracle(referee: Referee, oracle_id: str) -> OracleView:
 def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
     """Those of `ranking` come first, the higher tier before the lower."""
     revealed = queries.is_revealed(tx, Board, board.id)
-    unfinished = Counter(results.row_id(run) for run in queries.unfinished_runs(tx, board.id))
+    unfinished = Counter(
+        results.row_id(run) for run in ranking_queries.unfinished_runs(tx, board.id)
+    )
     groups = defaultdict(list)
-    for standing, agent in queries.standings_of(tx, board.id):
+    for standing, agent in ranking_queries.standings_of(tx, board.id):
         row = _row(standing, agent, unfinished[standing.id])
         if not revealed:
             row.costs_usd = without_referee_costs(row)

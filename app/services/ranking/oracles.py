@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from app.services.errors import Unavailable
 from app.services.ranking import endings, results
-from app.store import queries
+from app.store import ranking_queries
 from app.store.tables import Adoption, Board, Run, Standing
 from app.store.transaction import Transaction
 
@@ -96,7 +96,7 @@ def settle_waits(
     Returns those that wait.
     """
     waiting = []
-    for run in queries.unfinished_runs(tx, board_id, lock=True):
+    for run in ranking_queries.unfinished_runs(tx, board_id, lock=True):
         if can_play(tx, run, oracle_id):
             if since := run.waiting_since:
                 resumed = tx.update(run, replace(run, waiting_since=None))
@@ -109,7 +109,7 @@ def settle_waits(
 
 def stranded(tx: Transaction, oracle_id: str) -> list[Run]:
     """The runs that wait, or would once this oracle is served."""
-    runs = queries.unfinished_runs(tx)
+    runs = ranking_queries.unfinished_runs(tx)
     return [run for run in runs if not can_play(tx, run, oracle_id)]
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
 from app.services.ranking.figures import Result, figures, usage
-from app.store import queries
+from app.store import ranking_queries
 from app.store.tables import Agent, Board, Rescore, Run, RunRound, Session, Standing
 from app.store.transaction import Transaction
 
@@ -22,7 +22,7 @@ def sum_up(tx: Transaction, run: Run) -> Run:
     failure = EDITIONS[board.edition].failure_score
     dealt = {session.run_index: session for session in tx.all(Session, run_id=run.id)}
     rescores, turns = tx.all(Rescore, board_id=board.id), defaultdict(list)
-    for turn in queries.turns_of_run(tx, run.id):
+    for turn in ranking_queries.turns_of_run(tx, run.id):
         turns[turn.session_id].append(turn)
 
     results = []

@@ -21,7 +21,7 @@ from app.services.ranking.boards import board_named, still_open
 from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
 from app.services.records import load_subject, load_subjects, ruling_flags, variant_of
 from app.services.referee import Referee
-from app.store import queries
+from app.store import queries, ranking_queries
 from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -224,7 +224,7 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
         ending=run.ending,
         revealed=revealed,
         rounds=run.rounds,
-        finished_rounds=run.rounds if run.ending else queries.finished_rounds(tx, run.id),
+        finished_rounds=run.rounds if run.ending else ranking_queries.finished_rounds(tx, run.id),
         created_at=run.created_at,
         deadline=endings.playable_until(board, run),
         waiting_since=run.waiting_since,
@@ -253,7 +253,7 @@ def _view(tx: Transaction, run: Run, subjects: slice = EVERY_SUBJECT) -> RunView
         return RunView(**dict(brief), subjects=None, flags=None)
 
     raised: dict[str | None, list[str]] = defaultdict(list)
-    for turn in queries.turns_of_run(tx, run.id):
+    for turn in ranking_queries.turns_of_run(tx, run.id):
         raised[turn.session_id] += ruling_flags(turn)
     board, played = tx.one(Board, id=run.board_id), by_subject(results.results_of(tx, run))
     keys = played if board.draw else [k for k in draws.subject_keys(tx, board) if k in played]

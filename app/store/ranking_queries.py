@@ -1,0 +1,135 @@
+"""The queries of boards, runs and their figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.store import tables
+from app.store.queries import (
+    NOW,
+    OPEN_PRACTICE,
+    Condition,
+    agents,
+    boards,
+    matching,
+    members,
+    revealed,
+    rulings,
+    runs,
+    sessions,
+    standings,
+    turns,
+)
+from app.store.tables import (
+    Agent,
+    Member,
+    Run,
+    Standing,
+)
+from app.store.transaction import Transaction
+
+OVERDUE_A_BATCH = 50
+
+
+class Overdue(NamedTuple):
+    sessions: Sequence[str]
+    runs: Sequence[str]
+    boards: Sequence[str]
+
+
+@dataclass(frozen=True)
+class RuledTurn:
+    """A committed turn, less its reply's bytes, with what its ruling adds."""
+
+    session_id: str
+    turn: int
+    bound_at: datetime
+    answered_at: datetime
+    violation: str | None
+    cost_usd: float | None
+    reused: bool
+    basis: str | None  # a question's ruling has one, and a guess's has none
+    flags: list[str] | None
+    opinions: list[tables.Json] | None
+    superseded_by: str | None
+
+
+# Built once, since nearly every request runs them.
+_IDLE = sa.select(sessions.c.id).where(OPEN_PRACTICE, sessions.c.expires_at <= NOW)
+_LATE = sa.select(runs.c.id).where(
+    runs.c.ending.is_(None), runs.c.deadline <= NOW, runs.c.waiting_since.is_(None)
+)
+_DUE = sa.select(boards.c.id).where(boards.c.closed_at.is_(None), boards.c.closes_at <= NOW)
+_OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1), _DUE.limit(1)]
+
+
+def overdue(tx: Transaction, now: datetime) -> Overdue:
+    """Some of what has had its time."""
+    return Overdue(*(tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE))
+
+
+def finished_rounds(tx: Transaction, run_id: str) -> int:
+    query = sa.select(sa.func.count(sessions.c.outcome)).where(sessions.c.run_id == run_id)
+    return int(tx.execute(query).scalar_one())
+
+
+def ruled_turns(tx: Transaction, where: Condition) -> list[RuledTurn]:
+    columns = {**dict(rulings.c.items()), **dict(turns.c.items())}
+    query = (
+        sa.select(*(columns[name] for name in RuledTurn.__dataclass_fields__))
+        .select_from(sessions.join(turns).outerjoin(rulings))
+        .where(where, turns.c.answered_at.is_not(None))
+        .order_by(turns.c.session_id, turns.c.turn)
+    )
+    return [RuledTurn(*row) for row in tx.execute(query)]
+
+
+def turns_of_run(tx: Transaction, run_id: str) -> list[RuledTurn]:
+    return ruled_turns(tx, sessions.c.run_id == run_id)
+
+
+def turns_of_session(tx: Transaction, session_id: str) -> list[RuledTurn]:
+    return ruled_turns(tx, sessions.c.id == session_id)
+
+
+def members_at(
+    tx: Transaction, board_id: str, category: str, places: Sequence[int]
+) -> list[Member]:
+    where = matching(Member, board_id=board_id, category=category)
+    return tx.select(Member, members.select().where(*where, members.c.place.in_(places)))
+
+
+def standings_of(tx: Transaction, board_id: str) -> list[tuple[Standing, Agent]]:
+    """A board's rows, less those of banned agents."""
+    query = sa.select(standings, agents).join(agents).where(standings.c.board_id == board_id)
+    width = len(standings.c)
+    found = tx.execute(query.where(~agents.c.banned))
+    return [(Standing.of(row[:width]), Agent.of(row[width:])) for row in found]
+
+
+def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = False) -> list[Run]:
+    """In the order in which their agents are locked."""
+    query = runs.select().where(runs.c.ending.is_(None), *matching(Run, board_id=board_id))
+    query = query.order_by(runs.c.agent_id, runs.c.id)
+    return tx.select(Run, query.with_for_update(key_share=True) if lock else query)
+
+
+def runs_that_met(tx: Transaction, board_id: str, subject_key: str) -> list[Run]:
+    rounds = tables.RunRound.table
+    met = sa.exists().where(rounds.c.run_id == runs.c.id, rounds.c.subject_key == subject_key)
+    query = runs.select().where(runs.c.board_id == board_id, met)
+    return tx.select(Run, query.order_by(runs.c.agent_id, runs.c.id))
+
+
+def revealed_runs(tx: Transaction, board_id: str) -> Sequence[str]:
+    query = sa.select(runs.c.id).where(runs.c.board_id == board_id, revealed(runs))
+    return tx.execute(query.order_by(runs.c.created_at, runs.c.id)).scalars().all()
+
+
+def unsummed_runs(tx: Transaction) -> list[Run]:
+    """Ended, under a release that kept other figures."""
+    query = runs.select().where(runs.c.ending.is_not(None), runs.c.figures.is_(None))
+    return tx.select(Run, query.order_by(runs.c.agent_id))
