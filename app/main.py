@@ -15,7 +15,8 @@ from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Pipeline
 from app.oracle.rulings import Oracle
 from app.services import records
-from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity, RateLimiter
+from app.services.admission import Admission
+from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity
 from app.services.play.adjudication import Adjudicator
 from app.services.play.budget import Budget
 from app.services.play.queue import FairQueue
@@ -61,14 +62,12 @@ def create_app(
     referee = Referee(
         db=db,
         clock=clock,
+        oracle_id=oracle_id,
         adjudicator=Adjudicator(db, clock, oracle, oracle_id, budget, queue, max_age),
-        limiter=RateLimiter(db, clock, settings.rate_limits),
+        admission=Admission(db, clock, settings.ensure_admin_key(), settings.rate_limits),
         practice={name_key(subject.name): subject for subject in subjects},
-        admin_key=settings.ensure_admin_key(),
         registration_open=settings.registration == "open",
     )
-
-    mcp = McpDoor(referee)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -78,12 +77,11 @@ def create_app(
             closing.push_async_callback(oracle.aclose)
             closing.push_async_callback(referee.drain)
             closing.callback(asyncio.create_task(referee.keep_house()).cancel)
-            await closing.enter_async_context(mcp.running())
             yield
 
     app = create_api(referee, lifespan, settings.trusted_proxies)
     add_site(app, referee)
-    mcp.add_to(app)
+    app.router.routes.append(McpDoor(referee).route)
     return app
 
 

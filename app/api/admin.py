@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Request
 from fastapi.responses import PlainTextResponse
+from prometheus_client import generate_latest
 
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
 from app.services import accounts, upkeep
@@ -125,7 +126,6 @@ def read_spending(
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-def read_metrics(referee: TheReferee, request: Request) -> PlainTextResponse:
-    spent = (spending.report(referee, days=1)).today.cost_usd
-    text = request.app.state.metrics.render(spent)
+def read_metrics(request: Request) -> PlainTextResponse:
+    text = generate_latest(request.app.state.metrics)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")

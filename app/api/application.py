@@ -61,7 +61,7 @@ def create_api(
         redoc_url=None,
     )
     app.state.referee = referee
-    app.state.metrics = Metrics(referee.adjudicator)
+    app.state.metrics = Metrics(referee)
     for router in (play.router, ranking.router, audits.router, admin.router, health):
         app.router.routes += router.routes  # include_router would add a layer to each request
     handle_errors(app)
@@ -73,7 +73,7 @@ def create_api(
         allow_headers=["*"],
         expose_headers=["ETag", "Retry-After", "X-Request-Id"],
     )
-    app.add_middleware(Edge, metrics=app.state.metrics, referee=referee)
+    app.add_middleware(Edge, requests=app.state.metrics.requests, admission=referee.admission)
     if trusted_proxies:
         app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(trusted_proxies))
     return app

@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new_router
 from app.api.sheets import sheet
-from app.services.accounts import Caller
+from app.services.admission import Caller
 from app.services.audit import audits, disputes, reports, rulings
 from app.services.audit.audits import Audit
 from app.services.audit.disputes import DisputeView, NewDispute

@@ -5,23 +5,18 @@ import logging
 import secrets
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
+from prometheus_client import Histogram
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.metrics import Metrics
 from app.api.problems import problem
 from app.logs import request_id
-from app.services import accounts
+from app.services import limits
+from app.services.admission import Admission
 from app.services.errors import Invalid, NotFound, Refusal, TooLarge, TooSlow, refusal_for
-from app.services.limits import (
-    BODY_SECONDS,
-    CATALOG_BODY_BYTES,
-    CATALOG_BODY_SECONDS,
-    MAX_BODY_BYTES,
-)
-from app.services.referee import Referee
 
 LINGER_SECONDS = 1
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -29,15 +24,15 @@ METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 log = logging.getLogger("q20.request")
 
 
+@dataclass(frozen=True)
 class Edge:
-    def __init__(self, app: ASGIApp, metrics: Metrics, referee: Referee) -> None:
-        self._app = app
-        self._metrics = metrics
-        self._referee = referee
+    app: ASGIApp
+    requests: Histogram
+    admission: Admission
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            await self.app(scope, receive, send)
             return
         started, status = time.perf_counter(), 0
         request_id.set(own_id := secrets.token_hex(8))
@@ -63,52 +58,47 @@ class Edge:
         route = getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in METHODS else "other"
         seconds = time.perf_counter() - started
-        self._metrics.observe(method, route, status, seconds)
+        self.requests.labels(method, route, status).observe(seconds)
         fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000)}
         log.info("request", extra={"fields": fields})
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = await _read_body(scope, receive, *self._body_limits(scope))
+            body = await self._read_body(scope, receive)
         except Refusal as refusal:
             await _cut_off(refusal, receive, send)
             return
+        # No id or name holds NUL, and PostgreSQL refuses even to look for it.
+        if "\0" in scope["path"]:
+            raise NotFound("route")
+        if b"%00" in scope["query_string"]:
+            raise Invalid("The query holds a NUL.")
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        # No id or name holds NUL, and PostgreSQL refuses even to look for it.
-        if "\0" in scope["path"]:
-            await problem(NotFound("route"))(scope, replay, send)
-        elif b"%00" in scope["query_string"]:
-            await problem(Invalid("The query holds a NUL."))(scope, replay, send)
-        else:
-            await self._app(scope, replay, send)
+        await self.app(scope, replay, send)
 
-    def _body_limits(self, scope: Scope) -> tuple[int, int]:
-        if scope["path"] == "/v1/boards":
-            key = accounts.bearer(Headers(scope=scope).get("authorization"))
-            if accounts.is_admin_key(self._referee, key):
-                return CATALOG_BODY_BYTES, CATALOG_BODY_SECONDS
-        return MAX_BODY_BYTES, BODY_SECONDS
-
-
-async def _read_body(scope: Scope, receive: Receive, most: int, seconds: int) -> bytes:
-    declared = Headers(scope=scope).get("content-length", "")
-    size, body = int(declared) if declared.isdecimal() else 0, bytearray()
-    try:
-        async with asyncio.timeout(seconds):
-            while max(size, len(body)) <= most:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise ClientDisconnect
-                body += message.get("body", b"")
-                if not message.get("more_body") and len(body) <= most:
-                    return bytes(body)
-    except TimeoutError:
-        raise TooSlow("body_too_slow", f"The body must arrive within {seconds} s.") from None
-    raise TooLarge("body_too_large", f"The body is over {most} bytes.")
+    async def _read_body(self, scope: Scope, receive: Receive) -> bytes:
+        headers, body = Headers(scope=scope), bytearray()
+        most, seconds = limits.MAX_BODY_BYTES, limits.BODY_SECONDS
+        if scope["path"] == "/v1/boards" and self.admission.is_admin(headers.get("authorization")):
+            most, seconds = limits.CATALOG_BODY_BYTES, limits.CATALOG_BODY_SECONDS
+        declared = headers.get("content-length", "")
+        size = int(declared) if declared.isdecimal() else 0
+        try:
+            async with asyncio.timeout(seconds):
+                while max(size, len(body)) <= most:
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
+                        raise ClientDisconnect
+                    body += message.get("body", b"")
+                    if not message.get("more_body") and len(body) <= most:
+                        return bytes(body)
+        except TimeoutError:
+            raise TooSlow("body_too_slow", f"The body must arrive within {seconds} s.") from None
+        raise TooLarge("body_too_large", f"The body is over {most} bytes.")
 
 
 async def _cut_off(refusal: Refusal, receive: Receive, send: Send) -> None:

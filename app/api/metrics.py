@@ -2,43 +2,32 @@
 
 from collections.abc import Iterator
 
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
+from prometheus_client import PROCESS_COLLECTOR, Histogram
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from app.services.play.adjudication import Adjudicator
+from app.services.play import spending
+from app.services.referee import Referee
 
+LABELS = ("method", "route", "status")
 SECONDS = (0.005, 0.025, 0.1, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics(Collector):
-    def __init__(self, adjudicator: Adjudicator) -> None:
-        self._adjudicator = adjudicator
-        self._spent_today = 0.0
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-        ProcessCollector(registry=self._registry)
-        self._requests = Histogram(
-            "q20_request_seconds",
-            "Requests, and how long they took.",
-            ("method", "route", "status"),
-            buckets=SECONDS,
-            registry=self._registry,
-        )
-
-    def observe(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(method, route, status).observe(seconds)
-
-    def render(self, spent_today: float) -> bytes:
-        self._spent_today = spent_today
-        return generate_latest(self._registry)
+    def __init__(self, referee: Referee) -> None:
+        self._referee = referee
+        name, meaning = "q20_request_seconds", "Requests, and how long they took."
+        self.requests = Histogram(name, meaning, LABELS, buckets=SECONDS, registry=None)
 
     def collect(self) -> Iterator[Metric]:
+        yield from PROCESS_COLLECTOR.collect()
+        yield from self.requests.collect()
+        results, queue = self._referee.adjudicator.results, self._referee.adjudicator.queue
         rulings = CounterMetricFamily("q20_rulings", "Fresh rulings sought.", labels=["result"])
         for result in ("made", "fallback", "failed"):
-            rulings.add_metric([result], self._adjudicator.results[result])
-        rulings.add_metric(["busy"], self._adjudicator.queue.refused)
+            rulings.add_metric([result], results[result])
+        rulings.add_metric(["busy"], queue.refused)
         yield rulings
-        in_flight = len(self._adjudicator.queue)
-        yield GaugeMetricFamily("q20_rulings_in_flight", "With the model, or queued.", in_flight)
-        yield GaugeMetricFamily("q20_spent_today_usd", "By all replicas.", self._spent_today)
+        yield GaugeMetricFamily("q20_rulings_in_flight", "With the model, or queued.", len(queue))
+        spent = spending.report(self._referee, days=1).today.cost_usd
+        yield GaugeMetricFamily("q20_spent_today_usd", "By all replicas.", spent)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic_core import from_json
@@ -11,9 +11,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 
 from app.api.problems import RESPONSES
-from app.services import accounts
-from app.services.accounts import Caller
-from app.services.limits import MAX_PAGE_SIZE, PAGE_SIZE, Activity
+from app.services.admission import Caller
+from app.services.limits import Activity
 from app.services.paging import Window
 from app.services.referee import Referee
 from app.store.tables import Agent
@@ -51,7 +50,7 @@ def new_router(tag: str, *dependencies: Any) -> APIRouter:
     )
 
 
-class _Admission(HTTPBearer):
+class _Key(HTTPBearer):
     """Counts the attempt against a rate limit, then gives what `require` makes of the caller."""
 
     def __init__(self, activity: Activity, require: Callable[[Caller], object]) -> None:
@@ -61,18 +60,18 @@ class _Admission(HTTPBearer):
         self._require = require
 
     async def __call__(self, request: HTTPConnection) -> Any:
-        key = accounts.bearer(request.headers.get("authorization"))
+        admit = request.app.state.referee.admission.admit
+        authorization = request.headers.get("authorization")
         address = request.client.host if request.client else ""
-        referee = request.app.state.referee
-        return self._require(await accounts.admit(referee, key, address, self._activity))
+        return self._require(await admit(authorization, address, self._activity))
 
 
 def anyone_doing(activity: Activity) -> Any:
-    return Depends(_Admission(activity, lambda caller: caller))
+    return Depends(_Key(activity, lambda caller: caller))
 
 
 def agent_doing(activity: Activity) -> Any:
-    return Depends(_Admission(activity, lambda caller: caller.agent))
+    return Depends(_Key(activity, lambda caller: caller.agent))
 
 
 async def _referee(request: Request) -> Referee:
@@ -80,15 +79,9 @@ async def _referee(request: Request) -> Referee:
     return referee
 
 
-async def _window(
-    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = PAGE_SIZE,
-) -> Window:
-    return Window(cursor, limit)
-
-
 TheReferee = Annotated[Referee, Depends(_referee)]
-PageWindow = Annotated[Window, Depends(_window)]
+PageWindow = Annotated[Window, Depends()]
 Reader = Annotated[Caller, anyone_doing("reads")]
+PlayingAgent = Annotated[Agent, agent_doing("turns")]
 ReadingAgent = Annotated[Agent, agent_doing("reads")]
-ADMIN_ONLY = Depends(_Admission("reads", Caller.require_admin))
+ADMIN_ONLY = Depends(_Key("reads", Caller.require_admin))

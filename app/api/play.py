@@ -3,19 +3,22 @@
 from typing import Annotated, Any
 
 from fastapi import Body, Query, Request
+from pydantic import AfterValidator
 
 from app.api.parameters import (
     PageWindow,
+    PlayingAgent,
     ReadingAgent,
     TheReferee,
     agent_doing,
     anyone_doing,
     new_router,
 )
-from app.game.contract import Ask, Guess, serialise
+from app.game.contract import Ask, Guess, finish_reason_named, serialise
 from app.game.editions import EDITIONS
 from app.services import accounts
-from app.services.accounts import AgentView, AgentWithKey, Caller, NewAgent, Profile
+from app.services.accounts import AgentView, AgentWithKey, NewAgent, Profile
+from app.services.admission import Caller
 from app.services.fields import Line
 from app.services.paging import Page
 from app.services.play import practice, rules, sessions, turns
@@ -30,7 +33,8 @@ from subjects.pools import Split
 router = new_router("Play")
 
 FinishReason = Annotated[
-    str | None, Query(description="The provider's, such as `stop`, `end_turn` or `MAX_TOKENS`.")
+    Annotated[str, AfterValidator(finish_reason_named)] | None,
+    Query(description="The provider's, such as `stop`, `end_turn` or `MAX_TOKENS`."),
 ]
 EXAMPLES = {
     "ask": serialise(Ask("Is the character human?")),
@@ -72,7 +76,7 @@ def open_session(
 async def act(
     request: Request,
     session_id: str,
-    agent: Annotated[Agent, agent_doing("turns")],
+    agent: PlayingAgent,
     turn: Annotated[int | None, Query(ge=1, description="Required in a run.")] = None,
     finish_reason: FinishReason = None,
     tokens: Annotated[int | None, Query(ge=0, le=10**12)] = None,
@@ -82,22 +86,17 @@ async def act(
 
     With `turn`, sending the same bytes again is always safe: it returns the stored result.
     """
-    reason = rules.finish_reason_named(finish_reason)
-    sent = Submission(await request.body(), turn, reason, tokens, cost_usd)
+    sent = Submission(await request.body(), turn, finish_reason, tokens, cost_usd)
     return await turns.take_turn(request.app.state.referee, agent, session_id, sent)
 
 
 @router.post("/v1/sessions/{session_id}/resign", summary="Give up a round")
-def resign(
-    referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
-) -> SessionView:
-    return sessions.resign(referee, agent, session_id)
+def resign(referee: TheReferee, agent: PlayingAgent, session_id: str) -> SessionView:
+    return turns.resign(referee, agent, session_id)
 
 
 @router.get("/v1/sessions/{session_id}", summary="One of your sessions")
-def read_session(
-    referee: TheReferee, agent: Annotated[Agent, agent_doing("turns")], session_id: str
-) -> SessionView:
+def read_session(referee: TheReferee, agent: PlayingAgent, session_id: str) -> SessionView:
     return sessions.read(referee, agent, session_id)
 
 
@@ -148,4 +147,4 @@ async def read_edition(edition_id: str) -> EditionView:
 
 @router.post("/v1/contract/check", summary="Check a reply, for free", openapi_extra=RAW_BODY)
 async def check_contract(request: Request, finish_reason: FinishReason = None) -> ContractCheck:
-    return rules.check(await request.body(), rules.finish_reason_named(finish_reason))
+    return rules.check(await request.body(), finish_reason)

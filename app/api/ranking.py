@@ -4,7 +4,15 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
-from app.api.parameters import PageWindow, Reader, ReadingAgent, TheReferee, agent_doing, new_router
+from app.api.parameters import (
+    PageWindow,
+    PlayingAgent,
+    Reader,
+    ReadingAgent,
+    TheReferee,
+    agent_doing,
+    new_router,
+)
 from app.api.sheets import sheet
 from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
@@ -41,7 +49,7 @@ def start_run(
 )
 def deal(
     referee: TheReferee,
-    agent: Annotated[Agent, agent_doing("turns")],
+    agent: PlayingAgent,
     response: Response,
     run_id: str,
     index: Annotated[int, Query(description="From 1 to the run's `rounds`.", examples=[1])],

@@ -56,6 +56,20 @@ def serialise(action: Action) -> str:
     return canonical({"result": {"action": kind, **dict.fromkeys(MAX_LENGTH), **vars(action)}})
 
 
+def normalise(action: Action) -> list[str]:
+    """Drops only what can't change the ruling. Case can tell one name from another: ra, Ra."""
+    texts = [" ".join(text.split()) for text in vars(action).values()]
+    return [texts[0].lower().removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
+
+
+def finish_reason_named(reported: str) -> str | None:
+    """Ours for any provider's word."""
+    if reported and reported.lower() not in FINISH_REASONS:
+        known = ", ".join(dict.fromkeys(FINISH_REASONS.values()))
+        raise ValueError(f"give one of {known}, or a provider's word for it")
+    return FINISH_REASONS.get(reported.lower())
+
+
 def action_schema() -> dict[str, Any]:
     """The contract as JSON Schema. It has no length bounds: providers' strict modes reject them."""
 

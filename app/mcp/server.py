@@ -14,18 +14,27 @@ from starlette.requests import Request
 
 from app.mcp.tools import TOOLS, Tool
 from app.mcp.views import Json, present
-from app.services import accounts
 from app.services.errors import Invalid, field_error, refusal_for
 from app.services.referee import Referee
 
 Context = ServerRequestContext[Any, Request]
 
+VERSION = version("q20-referee")
+INSTRUCTIONS = files(__package__).joinpath("instructions.txt").read_text("utf-8")
+LISTED = [
+    types.Tool(
+        name=name,
+        description=" ".join((tool.run.__doc__ or "").split()),
+        input_schema=tool.arguments.model_json_schema(),
+        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=False),
+    )
+    for name, tool in TOOLS.items()
+]
+
 
 def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
-    listed = [_describe(name, tool) for name, tool in TOOLS.items()]
-
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=listed)
+        return types.ListToolsResult(tools=LISTED)
 
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
@@ -42,8 +51,8 @@ def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
 
     server = Server(
         "q20",
-        version=version("q20-referee"),
-        instructions=files(__package__).joinpath("instructions.txt").read_text("utf-8"),
+        version=VERSION,
+        instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -54,19 +63,10 @@ def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
     )
 
 
-def _describe(name: str, tool: Tool) -> types.Tool:
-    return types.Tool(
-        name=name,
-        description=tool.description,
-        input_schema=tool.arguments.model_json_schema(),
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=False),
-    )
-
-
 async def _use(tool: Tool, referee: Referee, request: Request, given: Json | None) -> Json:
-    key = accounts.bearer(request.headers.get("authorization"))
+    authorization = request.headers.get("authorization")
     address = request.client.host if request.client else ""
-    caller = await accounts.admit(referee, key, address, tool.activity)
+    caller = await referee.admission.admit(authorization, address, tool.activity)
     try:
         arguments = tool.arguments.model_validate(given or {})
     except ValidationError as error:

@@ -1,10 +1,9 @@
 """What each tool takes, and the use case behind it. A docstring here is what the model reads."""
 
-import inspect
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
@@ -12,7 +11,7 @@ from app.game.contract import MAX_LENGTH, Action, Ask, Guess, Violation, parse, 
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 from app.mcp import views
 from app.mcp.views import Json
-from app.services.accounts import Caller
+from app.services.admission import Caller
 from app.services.audit import audits
 from app.services.errors import Forbidden, Invalid, NotFound
 from app.services.fields import Line, Request
@@ -83,17 +82,9 @@ class Board(Arguments):
 @dataclass(frozen=True)
 class Tool:
     run: Run
+    arguments: type[Arguments]
     activity: Activity  # the same as its HTTP route's, so that the two doors share one allowance
     read_only: bool = False
-
-    @property
-    def description(self) -> str:
-        return " ".join((inspect.getdoc(self.run) or "").split())
-
-    @property
-    def arguments(self) -> type[Arguments]:
-        model: type[Arguments] = get_type_hints(self.run)["given"]
-        return model
 
 
 async def start_round(referee: Referee, caller: Caller, given: NewRound) -> Json:
@@ -118,7 +109,7 @@ async def guess(referee: Referee, caller: Caller, given: Candidate) -> Json:
 async def resign(referee: Referee, caller: Caller, given: Round) -> Json:
     """Give up a round. It scores as lost, and its audit can then be read."""
     session = await _practice(referee, caller, given)
-    return views.state(await to_thread(sessions.resign, referee, caller.agent, session.id))
+    return views.state(await to_thread(turns.resign, referee, caller.agent, session.id))
 
 
 async def read_round(referee: Referee, caller: Caller, given: Round) -> Json:
@@ -171,12 +162,12 @@ async def _practice(referee: Referee, caller: Caller, given: Round) -> SessionVi
 TOOLS = {
     tool.run.__name__: tool
     for tool in (
-        Tool(start_round, "sessions"),
-        Tool(ask, "turns"),
-        Tool(guess, "turns"),
-        Tool(resign, "turns"),
-        Tool(read_round, "turns", read_only=True),
-        Tool(read_audit, "reads", read_only=True),
-        Tool(read_leaderboard, "reads", read_only=True),
+        Tool(start_round, NewRound, "sessions"),
+        Tool(ask, Question, "turns"),
+        Tool(guess, Candidate, "turns"),
+        Tool(resign, Round, "turns"),
+        Tool(read_round, Round, "turns", read_only=True),
+        Tool(read_audit, AuditPart, "reads", read_only=True),
+        Tool(read_leaderboard, Board, "reads", read_only=True),
     )
 }

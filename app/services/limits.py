@@ -1,17 +1,8 @@
-"""The referee's limits, and the counting of rates. `docs/hosting.md` lists them for users."""
+"""The referee's limits. `docs/hosting.md` lists them for users."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from ipaddress import IPv6Address, ip_network
+from datetime import timedelta
 from typing import Literal
-
-from app.clock import Clock
-from app.services.errors import RateLimited
-from app.store.database import Database, StoreError
-from app.store.tables import Counter
-from app.store.transaction import Transaction
 
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
@@ -60,71 +51,3 @@ RATES: dict[Activity, Rate] = {
     "reads": Rate(60, by_address=1500, by_agent=300),
     "exports": Rate(60, by_address=120, by_agent=60),
 }
-MAY_ONLY_READ = ("turns", "reads", "exports")
-COUNT_SECONDS = 0.1
-
-
-class RateLimiter:
-    """Counts attempts in fixed windows, in the database, so that replicas share them.
-
-    While that is slow to take writes, as in an import, readers go by this process's own count.
-    """
-
-    def __init__(self, db: Database, clock: Clock, enabled: bool) -> None:
-        self._db = db
-        self._clock = clock
-        self.enabled = enabled
-        self._known: dict[tuple[str, datetime], int] = {}  # never more than the shared count
-        self._late: set[asyncio.Task[None]] = set()
-
-    async def count(self, activity: Activity, address: str, agent_id: str | None) -> None:
-        if not self.enabled:
-            return
-        rate, now = RATES[activity], self._clock()
-        ends_at = datetime.fromtimestamp((now.timestamp() // rate.seconds + 1) * rate.seconds, UTC)
-        allowances = {(f"{activity}:{_network(address)}", ends_at): rate.by_address}
-        if agent_id:
-            allowances[f"{activity}:{agent_id}", ends_at] = rate.by_agent
-
-        # So that a flood of refusals writes nothing, and uses up no neighbour's allowance.
-        if all(self._known.get(key, 0) < allowed for key, allowed in allowances.items()):
-            counts = {key: self._known.get(key, 0) + 1 for key in allowances}
-            self._known |= counts
-            sharing = asyncio.create_task(self._share(counts))
-            if activity not in MAY_ONLY_READ:
-                await sharing
-            elif self._late or (await asyncio.wait([sharing], timeout=COUNT_SECONDS))[1]:
-                self._late.add(sharing)
-                sharing.add_done_callback(self._late.discard)
-            if all(counts[key] <= allowed for key, allowed in allowances.items()):
-                return
-        raise RateLimited(
-            "rate_limited",
-            f"Too many {activity}: the limit is {rate.by_address} for an address and "
-            f"{rate.by_agent} for an agent, every {rate.seconds} s. This attempt cost no turn.",
-            (ends_at - now).total_seconds(),
-        )
-
-    async def _share(self, counts: dict[tuple[str, datetime], int]) -> None:
-        with suppress(StoreError):  # on a full disk, audits can still be read
-            for counter in await self._db.write(_count, list(counts)):
-                key = counter.key, counter.ends_at
-                counts[key] = counter.attempts
-                self._known[key] = max(counter.attempts, self._known.get(key, 0))
-
-    def forget_old_windows(self) -> None:
-        now = self._clock()
-        self._known = {key: count for key, count in self._known.items() if key[1] > now}
-
-
-def _network(address: str) -> str:
-    """One customer has a whole IPv6 /64, so that counts as one address."""
-    try:
-        return str(IPv6Address(address).ipv4_mapped or ip_network(f"{address}/64", strict=False))
-    except ValueError:
-        return address[:64]
-
-
-def _count(tx: Transaction, windows: list[tuple[str, datetime]]) -> list[Counter]:
-    attempts = (Counter(key=key, ends_at=ends_at, attempts=1) for key, ends_at in windows)
-    return [tx.accumulate(attempt, "attempts") for attempt in attempts]

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
 from app.services.errors import Invalid
-from app.services.limits import PAGE_SIZE
+from app.services.limits import MAX_PAGE_SIZE, PAGE_SIZE
 from app.store import queries
 from app.store.transaction import R, Transaction
 
@@ -27,8 +27,8 @@ class Page(BaseModel, Generic[Item]):
 
 @dataclass(frozen=True)
 class Window:
-    cursor: str | None = None
-    limit: int = PAGE_SIZE
+    cursor: Annotated[str | None, Field(description="The `next` of the page before.")] = None
+    limit: Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)] = PAGE_SIZE
 
 
 def paged(

@@ -1,6 +1,7 @@
 """Values on their way into and out of rows: subjects, oracles, snapshots and moves."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Self
 
@@ -8,17 +9,10 @@ from pydantic import BaseModel, Field
 
 from app.game.contract import Move, Violation, parse
 from app.game.wire import canonical, sha256
-from app.store import queries, ranking_queries
+from app.oracle.rulings import Opinion
+from app.store import queries, ranking_queries, tables
 from app.store.database import Database
-from app.store.tables import (
-    Json,
-    Snapshot,
-    StoredOracle,
-    StoredRuling,
-    StoredSource,
-    StoredSubject,
-    Turn,
-)
+from app.store.tables import Json, Snapshot, StoredRuling, StoredSource, StoredSubject, Turn
 from app.store.transaction import Transaction
 from retrieval.documents import Document, Fetched, Passage
 from subjects.catalog import name_key
@@ -42,14 +36,7 @@ class SubjectView(BaseModel):
 
     @classmethod
     def of(cls, subject: Subject, split: Split | None = None) -> Self:
-        return cls(
-            name=subject.name,
-            category=subject.category,
-            aliases=list(subject.aliases),
-            description=subject.description,
-            reference_url=subject.reference_url,
-            split=split,
-        )
+        return cls.model_validate(subject, from_attributes=True).model_copy(update={"split": split})
 
 
 def variant_of(subject: Subject | SubjectView) -> str:
@@ -75,7 +62,7 @@ def load_subjects(tx: Transaction, keys: Collection[str]) -> dict[str, Subject]:
 
 
 def save_oracle(tx: Transaction, description: Json) -> str:
-    tx.add_if_new(StoredOracle(id=oracle_id(description), description=description))
+    tx.add_if_new(tables.StoredOracle(id=oracle_id(description), description=description))
     return oracle_id(description)
 
 
@@ -103,6 +90,10 @@ def source_record(document: Document) -> Json:
 def excerpt_record(passage: Passage) -> Json:
     span = {"text": passage.text, "start": passage.start, "end": passage.end}
     return source_record(passage.document) | span
+
+
+def opinion_record(opinion: Opinion) -> Json:
+    return asdict(opinion) | {"rationale": storable(opinion.rationale)}
 
 
 def storable(text: str) -> str:

@@ -2,19 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Coroutine, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, TypeVar
 
 from app.clock import Clock
-from app.services.limits import DRAIN_SECONDS, RateLimiter
+from app.services.admission import Admission
+from app.services.limits import DRAIN_SECONDS
 from app.services.play.adjudication import Adjudicator
 from app.services.ranking import endings
 from app.store import pruning, ranking_queries
 from app.store.database import Database
-from app.store.tables import Agent
 from app.store.transaction import Transaction
 from subjects.subject import Subject
 
@@ -29,18 +28,12 @@ log = logging.getLogger("q20")
 class Referee:
     db: Database
     clock: Clock
+    oracle_id: str
     adjudicator: Adjudicator
-    limiter: RateLimiter
+    admission: Admission
     practice: Mapping[str, Subject]  # by name key
-    admin_key: str = field(repr=False)
     registration_open: bool
-    key_holders: dict[str, tuple[Agent, datetime]] = field(default_factory=dict)  # and until when
-    renewing_keys: asyncio.Lock = field(default_factory=asyncio.Lock)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
-
-    @property
-    def oracle_id(self) -> str:
-        return self.adjudicator.oracle_id
 
     async def see_through(self, work: Coroutine[Any, Any, Result]) -> Result:
         """Runs `work` to its end, even if the caller goes away."""
@@ -53,17 +46,13 @@ class Referee:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=DRAIN_SECONDS)
 
-    @contextmanager
-    def reading(self) -> Iterator[Transaction]:
+    def reading(self) -> AbstractContextManager[Transaction]:
         self.end_overdue()
-        with self.db.transaction(write=False) as tx:
-            yield tx
+        return self.db.transaction(write=False)
 
-    @contextmanager
-    def writing(self) -> Iterator[Transaction]:
+    def writing(self) -> AbstractContextManager[Transaction]:
         self.end_overdue()
-        with self.db.transaction() as tx:
-            yield tx
+        return self.db.transaction()
 
     def end_overdue(self) -> None:
         """Comes first, so that no use case ever sees a session or a run that is past its time."""
@@ -78,8 +67,8 @@ class Referee:
     async def keep_house(self) -> None:
         while True:
             await asyncio.sleep(HOUSEKEEPING_SECONDS)
-            self.limiter.forget_old_windows()
-            self.key_holders.clear()
+            self.admission.limiter.forget_old_windows()
+            self.admission.forget_keys()
             try:
                 await asyncio.to_thread(self.end_overdue)
                 await self.db.write(pruning.purge, self.clock())

@@ -1,10 +1,15 @@
-"""Transactions, on SQLite or PostgreSQL."""
+"""Transactions, on SQLite or PostgreSQL.
+
+On SQLite, writes that arrive together share one transaction, and one fsync. Each has its own
+savepoint, so one that fails takes no other with it. No caller hears back before the commit.
+"""
 
 import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Semaphore
 from typing import Any, TypeVar, TypeVarTuple
@@ -14,14 +19,15 @@ import tenacity
 from pydantic_core import from_json
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
-from app.store.batching import Batcher
 from app.store.transaction import Transaction
 
 Result = TypeVar("Result")
 Args = TypeVarTuple("Args")
+Work = Callable[[Transaction], Any]
 
 READERS = 4
 POSTGRES_WRITERS = 8
+MAX_BATCH = 64
 LOCK_WAIT_SECONDS = 30
 CONNECT_SECONDS = 5
 
@@ -39,9 +45,9 @@ class Database:
         self.engine = _engine(location, pool_size=READERS + writers)
         # Threads queue here, in order, and not on the pool or on SQLite's lock, which is polled.
         self._connections = {False: Semaphore(READERS), True: Semaphore(writers)}
-        self._readers = ThreadPoolExecutor(READERS, "q20-read")
-        self._writers = ThreadPoolExecutor(writers, "q20-write")
-        self._write = Batcher(self._commit).submit if self.file else self._commit
+        self._threads = {False: ThreadPoolExecutor(READERS), True: ThreadPoolExecutor(writers)}
+        self._waiting: list[tuple[Work, asyncio.Future[Any]]] = []
+        self._flusher: asyncio.Task[None] | None = None
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[Transaction]:
@@ -60,13 +66,16 @@ class Database:
 
     async def read(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
         """A transaction for code on the event loop, as a turn is."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._readers, self._run, False, work, args)
+        return await self._on_thread(lambda tx: work(tx, *args), write=False)
 
     async def write(self, work: Callable[[Transaction, *Args], Result], *args: *Args) -> Result:
-        """As `read`. On SQLite, those that arrive together share one commit."""
-        result: Result = await self._write(work, *args)
-        return result
+        if not self.file:
+            return await self._on_thread(lambda tx: work(tx, *args), write=True)
+        done: asyncio.Future[Result] = asyncio.Future()
+        self._waiting.append((lambda tx: work(tx, *args), done))
+        if self._flusher is None or self._flusher.done():
+            self._flusher = asyncio.create_task(self._flush())
+        return await done
 
     def explain(self, error: DBAPIError) -> str:
         cause = str(error.orig).partition("\n")[0]
@@ -75,17 +84,32 @@ class Database:
         return f"can't use PostgreSQL ({cause}); check the server and Q20_DATABASE_URL"
 
     def close(self) -> None:
-        self._readers.shutdown()
-        self._writers.shutdown()
+        for threads in self._threads.values():
+            threads.shutdown()
         self.engine.dispose()
 
-    async def _commit(self, work: Callable[..., Any], *args: Any) -> Any:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writers, self._run, True, work, args)
+    async def _on_thread(self, work: Callable[[Transaction], Result], write: bool) -> Result:
+        def run() -> Result:
+            with self.transaction(write) as tx:
+                return work(tx)
 
-    def _run(self, write: bool, work: Callable[..., Result], args: tuple[Any, ...]) -> Result:
-        with self.transaction(write) as tx:
-            return work(tx, *args)
+        return await asyncio.get_running_loop().run_in_executor(self._threads[write], run)
+
+    async def _flush(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            together = partial(_in_savepoints, [work for work, _ in batch])
+            try:
+                outcomes = await self._on_thread(together, write=True)
+            except Exception as error:
+                outcomes = [error] * len(batch)
+            for (_, done), outcome in zip(batch, outcomes, strict=True):
+                if done.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    done.set_exception(outcome)
+                else:
+                    done.set_result(outcome)
 
     def _begin(self, connection: sa.Connection, write: bool) -> None:
         if self.file:
@@ -99,6 +123,22 @@ class Database:
                 raise
             connection.rollback()  # it died in the pool, as after a restart; this opens another
             connection.exec_driver_sql(begin)
+
+
+def _in_savepoints(batch: list[Work], tx: Transaction) -> list[Any]:
+    driver: Any = tx.connection.connection.driver_connection
+    outcomes = []
+    for work in batch:
+        driver.execute("SAVEPOINT one")
+        try:
+            outcomes.append(work(tx))
+        except OperationalError:
+            raise  # such as a full disk, which ends the whole transaction
+        except Exception as error:
+            driver.execute("ROLLBACK TO one")
+            outcomes.append(error)
+        driver.execute("RELEASE one")
+    return outcomes
 
 
 def _engine(location: Path | str, pool_size: int) -> sa.Engine:

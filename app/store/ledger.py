@@ -5,7 +5,7 @@ from datetime import date, datetime
 import sqlalchemy as sa
 
 from app.store import tables
-from app.store.queries import agents, holds, matching
+from app.store.queries import holds, matching
 from app.store.transaction import Transaction
 
 days = tables.BudgetDay.table
@@ -44,7 +44,5 @@ def renew_hold(tx: Transaction, hold_id: str, until: datetime) -> None:
     tx.execute(holds.update().where(holds.c.id == hold_id).values(lapses_at=until))
 
 
-def spending_since(tx: Transaction, day: date) -> list[tuple[tables.Spending, str]]:
-    """Each with its agent's name."""
-    query = sa.select(spending, agents.c.name).join(agents).where(spending.c.day >= day)
-    return [(tables.Spending.of(row[:-1]), row[-1]) for row in tx.execute(query)]
+def spending_since(tx: Transaction, day: date) -> list[tuple[tables.Spending, tables.Agent]]:
+    return tx.pairs(tables.Spending, tables.Agent, spending.c.day >= day)

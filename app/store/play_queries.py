@@ -1,4 +1,4 @@
-"""The queries of sessions and turns. Those that every turn runs are built once."""
+"""The queries of play: a session's lock, and the one ruling that each question has."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from app.game.contract import Action, normalise
+from app.game.editions import EDITIONS
+from app.game.wire import canonical, sha256
 from app.store import tables
-from app.store.queries import NOW, OPEN_PRACTICE, rulings, runs, sessions
+from app.store.queries import NOW, OPEN_PRACTICE, lapsed, rulings, runs, sessions
+from app.store.tables import Session
 from app.store.transaction import Transaction
 
 
@@ -21,9 +25,9 @@ class LiveRuling(NamedTuple):
     asked_in: str | None
 
 
+# Built once, since every turn runs them.
 _LIVE_RULING = sa.select(*(rulings.c[name] for name in LiveRuling._fields)).where(
-    rulings.c.live_key == sa.bindparam("key"),
-    rulings.c.lapses_at.is_(None) | (rulings.c.lapses_at > NOW),
+    rulings.c.live_key == sa.bindparam("key"), ~lapsed(NOW)
 )
 _RUN_OF_SESSION = (
     sa.select(runs.c.id)
@@ -32,15 +36,33 @@ _RUN_OF_SESSION = (
 )
 
 
-def lock_run_of(tx: Transaction, session_id: str) -> None:
+def locked_session(tx: Transaction, agent_id: str, session_id: str) -> Session | None:
     """Locks are taken in one order, so that none deadlocks: board, run, session, agent."""
-    if tx.connection.dialect.name != "sqlite":  # which has one writer anyway
+    if tx.dialect != "sqlite":  # which has one writer anyway
         tx.execute(_RUN_OF_SESSION, {"session_id": session_id})
+    return tx.find(Session, id=session_id, agent_id=agent_id, lock=True)
+
+
+def ruling_key(session: Session, oracle_id: str, action: Action) -> str:
+    """Moves with the same key share a ruling."""
+    scope = [session.board_id, session.subject_key, oracle_id, EDITIONS[session.edition].answers]
+    if not session.spelling and not session.board_id:
+        scope.append("no spelling")
+    return sha256(canonical([*scope, normalise(action)]))
+
+
+def place(session: Session, turn: int) -> str:
+    """A ruling's `asked_in`."""
+    return f"{session.id}/{turn}"
 
 
 def live_ruling(tx: Transaction, key: str, now: datetime) -> LiveRuling | None:
     found = tx.execute(_LIVE_RULING, {"key": key, "now": now}).first()
     return None if found is None else LiveRuling(*found)
+
+
+def retire_if_lapsed(tx: Transaction, key: str, now: datetime) -> None:
+    tx.execute(rulings.update().where(rulings.c.live_key == key, lapsed(now)).values(live_key=None))
 
 
 def open_practice(tx: Transaction, agent_id: str, now: datetime) -> Sequence[datetime]:

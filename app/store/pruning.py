@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from app.store import tables
-from app.store.queries import counters, disputes, holds, rulings, sessions, snapshots, turns
+from app.store.queries import counters, disputes, holds, lapsed, rulings, sessions, snapshots, turns
 from app.store.transaction import Transaction
 
 rechecks = tables.Recheck.table
@@ -43,7 +43,7 @@ def delete_rulings(tx: Transaction, before: datetime) -> int:
     users = (turns, disputes, rechecks)
     old = sa.select(rulings.c.id).where(
         rulings.c.created_at < before,
-        rulings.c.live_key.is_(None) | (rulings.c.lapses_at < before),
+        rulings.c.live_key.is_(None) | lapsed(before),
         rulings.c.asked_in.is_not(None),  # which a correction lacks
         *(~sa.exists().where(each.c.ruling_id == rulings.c.id) for each in users),
     )
@@ -63,7 +63,7 @@ def unused_snapshots(tx: Transaction) -> list[str]:
 
 def delete_snapshots(tx: Transaction, unused: Collection[str], since: datetime) -> int:
     """`unused` was so at `since`."""
-    if tx.connection.dialect.name != "sqlite":  # waits for any ruling that has just found one here
+    if tx.dialect != "sqlite":  # waits for any ruling that has just found one here
         tx.execute(sa.text("LOCK TABLE snapshots IN ACCESS EXCLUSIVE MODE"))
     still = set(unused) - _used(tx, rulings.c.created_at >= since)
     gone = snapshots.c.sha256.in_(still) & snapshots.c.withheld_reason.is_(None)

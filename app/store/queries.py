@@ -8,32 +8,24 @@ import sqlalchemy as sa
 
 from app.store import tables
 from app.store.rows import Row
-from app.store.tables import (
-    Board,
-    Dispute,
-    Member,
-    Run,
-    Session,
-    StoredRuling,
-)
+from app.store.tables import Board, Run, Session
+from app.store.transaction import Condition as Condition
 from app.store.transaction import R, Transaction
 
 agents = tables.Agent.table
-boards = Board.table
+boards = tables.Board.table
 counters = tables.Counter.table
-disputes = Dispute.table
+disputes = tables.Dispute.table
 holds = tables.Hold.table
-members = Member.table
-rulings = StoredRuling.table
-runs = Run.table
-sessions = Session.table
+members = tables.Member.table
+rulings = tables.StoredRuling.table
+runs = tables.Run.table
+sessions = tables.Session.table
 snapshots = tables.Snapshot.table
 standings = tables.Standing.table
 subjects = tables.StoredSubject.table
 turns = tables.Turn.table
 
-
-Condition = sa.ColumnElement[bool]
 Position = tuple[datetime, str]  # of the last item of a page
 
 
@@ -55,11 +47,13 @@ OPEN_PRACTICE = sessions.c.outcome.is_(None) & sessions.c.run_id.is_(None)
 NOW = sa.bindparam("now", type_=runs.c.deadline.type)
 
 
+def lapsed(by: datetime | sa.BindParameter[datetime]) -> Condition:
+    """The rulings that are too old to reuse."""
+    return rulings.c.lapses_at.is_not(None) & (rulings.c.lapses_at <= by)
+
+
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:
-    key = model.table.c.id
-    return (
-        tx.execute(sa.select(key).where(key == row_id, revealed(model.table))).first() is not None
-    )
+    return count(tx, model, model.table.c.id == row_id, revealed(model.table)) > 0
 
 
 def page(

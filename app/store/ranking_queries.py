@@ -104,10 +104,7 @@ def members_at(
 
 def standings_of(tx: Transaction, board_id: str) -> list[tuple[Standing, Agent]]:
     """A board's rows, less those of banned agents."""
-    query = sa.select(standings, agents).join(agents).where(standings.c.board_id == board_id)
-    width = len(standings.c)
-    found = tx.execute(query.where(~agents.c.banned))
-    return [(Standing.of(row[:width]), Agent.of(row[width:])) for row in found]
+    return tx.pairs(Standing, Agent, standings.c.board_id == board_id, ~agents.c.banned)
 
 
 def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = False) -> list[Run]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import MISSING, Field, dataclass, field, fields
 from datetime import date, datetime
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, Self, Union, dataclass_transform, get_args, get_origin
+from typing import Any, ClassVar, Literal, Union, dataclass_transform, get_args, get_origin
 
 import sqlalchemy as sa
 from sqlalchemy.schema import SchemaItem
@@ -53,13 +53,6 @@ class Row:
     def __init_subclass__(cls, table: str, constraints: Iterable[SchemaItem] = ()) -> None:
         dataclass(frozen=True, kw_only=True)(cls)
         cls.table = sa.Table(table, METADATA, *map(_column, fields(cls)), *constraints)
-
-    @classmethod
-    def of(cls, values: Iterable[object]) -> Self:
-        """From a result that has the table's columns."""
-        row = object.__new__(cls)
-        vars(row).update(zip(cls.__dataclass_fields__, values, strict=True))
-        return row
 
 
 def _column(declared: Field[Any]) -> sa.Column[Any]:

@@ -37,7 +37,7 @@ def holding(tx: Transaction, keys: Sequence[str], text: str) -> sa.ColumnElement
         return rulings.c.subject_key.in_(keys)
     if not keys or not wanted:
         return sa.false()
-    if tx.connection.dialect.name == "sqlite":
+    if tx.dialect == "sqlite":
         query = " AND ".join([f"({' OR '.join(keys)})", *(f'"{word}"' for word in wanted)])
         index = sa.table(INDEX, sa.column("id"), sa.column("terms"))
         found: sa.ColumnElement[bool] = rulings.c.id.in_(

@@ -4,7 +4,7 @@ Each statement is built once and reused.
 """
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import cache
 from typing import Any, TypeVar
@@ -15,7 +15,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from app.store.rows import Row
 
 R = TypeVar("R", bound=Row)
+S = TypeVar("S", bound=Row)
 Key = str | int | date
+Condition = sa.ColumnElement[bool]
 
 IDS_A_QUERY = 5000  # both databases cap the parameters of a statement
 
@@ -28,22 +30,30 @@ class Transaction:
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
         self.execute = connection.execute
+        self.dialect = connection.dialect.name
 
     def find(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R | None:
         """With `lock`, other writers of the row wait until this transaction ends."""
         found = self.execute(_select(model.table, tuple(where), lock), where).first()
-        return None if found is None else model.of(found)
+        return None if found is None else _row(model, found)
 
     def one(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R:
         """A row that must exist, such as the target of a foreign key."""
-        return model.of(self.execute(_select(model.table, tuple(where), lock), where).one())
+        return _row(model, self.execute(_select(model.table, tuple(where), lock), where).one())
 
     def all(self, model: type[R], /, *, lock: bool = False, **where: Key) -> list[R]:
         """In the order of the primary key."""
-        return list(map(model.of, self.execute(_select(model.table, tuple(where), lock), where)))
+        found = self.execute(_select(model.table, tuple(where), lock), where)
+        return [_row(model, each) for each in found]
 
     def select(self, model: type[R], query: sa.Executable) -> list[R]:
-        return list(map(model.of, self.execute(query)))
+        return [_row(model, each) for each in self.execute(query)]
+
+    def pairs(self, one: type[R], other: type[S], *where: Condition) -> list[tuple[R, S]]:
+        """Joined by their foreign key."""
+        found = self.execute(one.table.join(other.table).select().where(*where))
+        width = len(one.table.c)
+        return [(_row(one, each[:width]), _row(other, each[width:])) for each in found]
 
     def among(self, model: type[R], column: str, values: Collection[Key]) -> list[R]:
         table, listed = model.table, list(values)
@@ -57,18 +67,16 @@ class Transaction:
 
     def add_if_new(self, row: Row) -> bool:
         """False if a unique constraint is already met by another row: the first writer wins."""
-        statement = _insert_if_new(row.table, self.connection.dialect.name, True)
-        return self.execute(statement, vars(row)).first() is not None
+        return self.execute(_insert_if_new(row.table, self.dialect), vars(row)).rowcount == 1
 
     def add_missing(self, rows: Sequence[R]) -> None:
         if rows:
-            statement = _insert_if_new(rows[0].table, self.connection.dialect.name, False)
-            self.execute(statement, [vars(row) for row in rows])
+            self.execute(_insert_if_new(rows[0].table, self.dialect), [vars(row) for row in rows])
 
     def accumulate(self, row: R, *amounts: str) -> R:
         """Adds the row or, if its key is there, its named amounts to that one's. Gives the sums."""
-        statement = _accumulate(row.table, self.connection.dialect.name, amounts)
-        return row.of(self.execute(statement, vars(row)).one())
+        statement = _accumulate(row.table, self.dialect, amounts)
+        return _row(type(row), self.execute(statement, vars(row)).one())
 
     def update(self, old: R, new: R) -> R:
         """Writes only what differs, so that it undoes no other writer's change."""
@@ -79,6 +87,13 @@ class Transaction:
 
     def remove(self, row: Row) -> None:
         self.execute(row.table.delete().where(*_has_key(row.table)), _key_of(row))
+
+
+def _row(model: type[R], values: Iterable[object]) -> R:
+    """Without a frozen dataclass's `__init__`, which is slow."""
+    row = object.__new__(model)
+    vars(row).update(zip(model.__dataclass_fields__, values, strict=True))
+    return row
 
 
 def _key_of(row: Row) -> dict[str, Key]:
@@ -107,9 +122,9 @@ def _insert(table: sa.Table) -> sa.Executable:
 
 
 @cache
-def _insert_if_new(table: sa.Table, dialect: str, returning: bool) -> sa.Executable:
+def _insert_if_new(table: sa.Table, dialect: str) -> sa.Executable:
     insert = _upsert(table, dialect).on_conflict_do_nothing()
-    return insert.returning(*table.primary_key) if returning else insert
+    return insert.execution_options(preserve_rowcount=True)
 
 
 @cache

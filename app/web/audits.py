@@ -7,7 +7,7 @@ from fastapi import Query, Request, Response
 
 from app.game.conversation import MEANINGS
 from app.game.editions import EDITIONS
-from app.services.accounts import Caller
+from app.services.admission import Caller
 from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
 from app.services.limits import IDLE_EXPIRY

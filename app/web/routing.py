@@ -7,7 +7,6 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from app.services import accounts
 from app.services.errors import Invalid, Refusal, field_error, refusal_for
 from app.services.referee import Referee
 from app.store.database import StoreError
@@ -51,7 +50,7 @@ def refused(request: Request, refusal: Refusal) -> Response:
 async def _admitted(request: Request) -> Referee:
     """No key is read: a page shows everyone the same, the operator too."""
     referee: Referee = request.app.state.referee
-    await accounts.admit(referee, None, request.client.host if request.client else "", "reads")
+    await referee.admission.admit(None, request.client.host if request.client else "", "reads")
     return referee
 
 

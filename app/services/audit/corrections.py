@@ -6,7 +6,7 @@ from datetime import datetime
 from app.game.contract import Violation
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.store import audit_queries
+from app.store import audit_queries, play_queries
 from app.store.tables import Dispute, Session, StoredRuling, StoredSubject, Turn
 from app.store.transaction import Transaction, new_id
 
@@ -32,7 +32,7 @@ def _current_key(tx: Transaction, referee: Referee, upheld: Dispute) -> str:
     move = move_of(tx.one(Turn, session_id=upheld.session_id, turn=upheld.turn))
     assert not isinstance(move, Violation)
     session = tx.one(Session, id=upheld.session_id)
-    return referee.adjudicator.pending_turn(session, upheld.turn, move).key
+    return play_queries.ruling_key(session, referee.oracle_id, move)
 
 
 def _supersede(tx: Transaction, upheld: Dispute, key: str, oracle_id: str, now: datetime) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from app.game.contract import Ask
 from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.services import accounts
-from app.services.accounts import Caller
+from app.services.admission import Caller
 from app.services.audit import corrections, rescoring, rulings
 from app.services.audit.audits import readable_session
 from app.services.audit.rulings import Grounds, Played

@@ -7,12 +7,11 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from app.game.contract import Guess, Violation
+from app.game.contract import Guess, Violation, normalise
 from app.oracle.names import names_of, words
 from app.services import accounts
 from app.services.audit import rulings
 from app.services.audit.audits import hidden
-from app.services.play.adjudication import normalise
 from app.services.ranking import results, runs
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Result

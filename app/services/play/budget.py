@@ -9,7 +9,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -136,7 +136,7 @@ class Budget:
 
     def _book(self, tx: Transaction, bill: Bill) -> float:
         """Gives the dollars newly booked. It locks the day's row, and so all of the budget."""
-        today = _lock_day(tx, self._clock().date())
+        today = tx.accumulate(BudgetDay(day=self._clock().date()), "spent_usd")
         fresh = bill.opinions[bill.booked :]
         for opinion in fresh:
             spent = Spending(
@@ -165,7 +165,3 @@ class Budget:
             await asyncio.sleep(RENEW_SECONDS)
             with suppress(StoreError):
                 await self._db.write(ledger.renew_hold, bill.hold_id, self._clock() + HOLD_LIFE)
-
-
-def _lock_day(tx: Transaction, day: date) -> BudgetDay:
-    return tx.accumulate(BudgetDay(day=day), "spent_usd")

@@ -51,7 +51,7 @@ def open_session(referee: Referee, agent: Agent, new: NewSession) -> SessionView
     edition, subject = sessions.edition_named(new.edition), _choose(referee, new)
     with referee.writing() as tx:
         now = referee.clock()
-        if referee.limiter.enabled:
+        if referee.admission.limiter.enabled:
             tx.one(Agent, id=agent.id, lock=True)
             expiries = play_queries.open_practice(tx, agent.id, now)
             if len(expiries) >= MAX_OPEN_PRACTICE:

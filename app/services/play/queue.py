@@ -29,24 +29,18 @@ class FairQueue:
 
     @asynccontextmanager
     async def slot(self, lane: Lane) -> AsyncIterator[None]:
+        """For work that `Referee.see_through` runs, which no caller can cancel."""
         admitted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(lane, deque()).append(admitted)
         self._admit()
         if len(self) > self._capacity.at_once + self._capacity.queue:
             self._refuse(self._fullest(lane))
+        if not await asyncio.shield(admitted):
+            detail = "The model's queue is full. The turn is kept and uncounted: send it again."
+            raise Unavailable("model_busy", detail, 5)
         try:
-            if not await asyncio.shield(admitted):
-                detail = "The model's queue is full. The turn is kept and uncounted: send it again."
-                raise Unavailable("model_busy", detail, 5)
             yield
         finally:
-            if admitted.done():
-                self._release(lane, admitted)
-            else:  # cancelled while waiting
-                admitted.add_done_callback(lambda _: self._release(lane, admitted))
-
-    def _release(self, lane: Lane, admitted: asyncio.Future[bool]) -> None:
-        if admitted.result():
             self._running -= Counter([lane])
             self._admit()
 

@@ -8,7 +8,7 @@ from app.game import contract
 from app.game.conversation import FORMAT_ERROR_EVENT, system_message, variation_token
 from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.game.rounds import MAX_VIOLATIONS_IN_A_ROW
-from app.services.errors import Invalid, NotFound
+from app.services.errors import NotFound
 
 
 class EditionView(BaseModel):
@@ -54,13 +54,3 @@ def check(raw: bytes, finish_reason: str | None) -> ContractCheck:
     if isinstance(move, contract.Violation):
         return ContractCheck(valid=False, violation=move.kind, detail=move.detail)
     return ContractCheck(valid=True)
-
-
-def finish_reason_named(reported: str | None) -> str | None:
-    """Ours for any provider's word."""
-    if not reported:
-        return None
-    if reported.lower() not in contract.FINISH_REASONS:
-        known = ", ".join(dict.fromkeys(contract.FINISH_REASONS.values()))
-        raise Invalid(f"finish_reason: give one of {known}, or a provider's word for it")
-    return contract.FINISH_REASONS[reported.lower()]

@@ -1,4 +1,4 @@
-"""Making, reading and resigning sessions. Of the subject, they show only the category."""
+"""Making and reading sessions. Of the subject, they show only the category."""
 
 import base64
 import secrets
@@ -13,13 +13,12 @@ from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
 from app.oracle.rulings import NOT_A_QUESTION
 from app.services.errors import Invalid, NotFound
-from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Page, Window, paged
 from app.services.play.adjudication import SPELLING_REFUSED
-from app.services.ranking import endings, results
+from app.services.ranking import results
 from app.services.records import move_of
 from app.services.referee import Referee
-from app.store import play_queries, queries
+from app.store import queries
 from app.store.tables import Agent, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -106,7 +105,9 @@ def create(
 
 def read(referee: Referee, agent: Agent, session_id: str) -> SessionView:
     with referee.reading() as tx:
-        return view(tx, own_session(tx, agent, session_id))
+        if session := tx.find(Session, id=session_id, agent_id=agent.id):
+            return view(tx, session)
+    raise NotFound("session")
 
 
 def listing(referee: Referee, agent: Agent, window: Window) -> Page[SessionView]:
@@ -115,33 +116,10 @@ def listing(referee: Referee, agent: Agent, window: Window) -> Page[SessionView]
         return paged(tx, Session, window, lambda session: view(tx, session), *mine)
 
 
-def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
-    """A session that is already over stays as it ended, so this is safe to send twice."""
-    with referee.writing() as tx:
-        session = own_session(tx, agent, session_id, lock=True)
-        if not session.outcome:
-            session = endings.end_session(tx, session, "resigned", referee.clock())
-        return view(tx, session)
-
-
 def edition_named(edition_id: str) -> Edition:
     if edition_id not in EDITIONS:
         raise Invalid(f"edition: choose one of {', '.join(EDITIONS)}", "unknown_edition")
     return EDITIONS[edition_id]
-
-
-def own_session(tx: Transaction, agent: Agent, session_id: str, lock: bool = False) -> Session:
-    if lock:
-        play_queries.lock_run_of(tx, session_id)
-    session = tx.find(Session, id=session_id, lock=lock)
-    if session is None or session.agent_id != agent.id:
-        raise NotFound("session")
-    return session
-
-
-def expiry(session: Session, now: datetime) -> datetime:
-    """Each action keeps a practice session alive. A run's sessions last as long as the run."""
-    return session.expires_at if session.run_id else now + IDLE_EXPIRY
 
 
 def _reasons(tx: Transaction, turns: list[Turn]) -> dict[int, str]:

@@ -35,7 +35,7 @@ def report(referee: Referee, days: int) -> SpendingReport:
         today=by_day.get(today.isoformat(), Spent()),
         by_day=by_day,
         by_role=_totals((row.role, row) for row, _ in rows),
-        by_agent=_totals((agent, row) for row, agent in rows),
+        by_agent=_totals((agent.name, row) for row, agent in rows),
     )
 
 

@@ -11,9 +11,11 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services.errors import Conflict, Invalid
-from app.services.play.adjudication import PendingTurn, Ruled, place
-from app.services.play.sessions import expiry, own_session
+from app.services.errors import Conflict, Invalid, NotFound
+from app.services.limits import IDLE_EXPIRY
+from app.services.play import sessions
+from app.services.play.adjudication import PendingTurn, Ruled
+from app.services.play.sessions import SessionView
 from app.services.ranking import endings, oracles
 from app.services.records import move_of
 from app.services.referee import Referee
@@ -56,12 +58,21 @@ async def take_turn(referee: Referee, agent: Agent, session_id: str, sent: Submi
     return await referee.see_through(_adjudicate(referee, bound))
 
 
+def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
+    """A session that is already over stays as it ended, so this is safe to send twice."""
+    with referee.writing() as tx:
+        session = _lock(tx, agent.id, session_id)
+        if not session.outcome:
+            session = endings.end_session(tx, session, "resigned", referee.clock())
+        return sessions.view(tx, session)
+
+
 def _bind(
     tx: Transaction, referee: Referee, agent: Agent, session_id: str, sent: Submission
 ) -> TurnView | PendingTurn:
     """Makes this the turn's action for good. Commits it too, unless it must wait for a model."""
     now = referee.clock()
-    session = own_session(tx, agent, session_id, lock=True)
+    session = _lock(tx, agent.id, session_id)
     if sent.turn is None and session.run_id:
         raise Invalid(f"In a run, number each action: add ?turn={session.next_turn}.")
     number = sent.turn or session.next_turn
@@ -85,13 +96,13 @@ def _bind(
     ruling = None
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
-        pending = referee.adjudicator.pending_turn(session, number, move)
-        ruling = play_queries.live_ruling(tx, pending.key, now)
+        key = play_queries.ruling_key(session, referee.oracle_id, move)
+        ruling = play_queries.live_ruling(tx, key, now)
         if ruling is None:
             if not earlier:
                 tx.add(turn)
-            tx.update(session, replace(session, pending=True, expires_at=expiry(session, now)))
-            return pending
+            tx.update(session, replace(session, pending=True, expires_at=_expiry(session, now)))
+            return PendingTurn(session, number, move, key)
     return _commit(tx, session, turn, move, ruling, now)
 
 
@@ -135,8 +146,7 @@ def _commit_if_first(
     tx: Transaction, pending: PendingTurn, ruling: Ruled, now: datetime
 ) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
-    play_queries.lock_run_of(tx, pending.session.id)
-    session = tx.one(Session, id=pending.session.id, lock=True)
+    session = _lock(tx, pending.session.agent_id, pending.session.id)
     turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
     if turn.answered_at:
         return _view(session, turn)
@@ -146,12 +156,7 @@ def _commit_if_first(
 
 
 def _commit(
-    tx: Transaction,
-    session: Session,
-    turn: Turn,
-    move: Move,
-    ruling: Ruled | None,
-    now: datetime,
+    tx: Transaction, session: Session, turn: Turn, move: Move, ruling: Ruled | None, now: datetime
 ) -> TurnView:
     assert session.salt and session.last_receipt  # only imported rounds have none
     answer = ruling.answer if ruling else None
@@ -174,7 +179,7 @@ def _commit(
         reply=reply,
         counted=state.counted,
         ruling_id=ruling.id if ruling else None,
-        reused=ruling is not None and ruling.asked_in != place(session, turn.turn),
+        reused=ruling is not None and ruling.asked_in != play_queries.place(session, turn.turn),
         receipt=receipt,
     )
     if session.pending:
@@ -188,12 +193,23 @@ def _commit(
         counted=state.counted,
         streak=state.streak,
         last_receipt=receipt,
-        expires_at=expiry(session, now),
+        expires_at=_expiry(session, now),
     )
     session = tx.update(session, advanced)
     if state.outcome:
         session = endings.end_session(tx, session, state.outcome, now)
     return _view(session, answered)
+
+
+def _lock(tx: Transaction, agent_id: str, session_id: str) -> Session:
+    if session := play_queries.locked_session(tx, agent_id, session_id):
+        return session
+    raise NotFound("session")
+
+
+def _expiry(session: Session, now: datetime) -> datetime:
+    """Each action keeps a practice session alive. A run's sessions last as long as the run."""
+    return session.expires_at if session.run_id else now + IDLE_EXPIRY
 
 
 def _state(session: Session) -> rounds.State:

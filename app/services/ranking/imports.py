@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.game import rounds
-from app.game.contract import Violation, parse
+from app.game.contract import Violation, normalise, parse
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
-from app.services.play.adjudication import normalise
 from app.services.ranking import draws, endings, results
 from app.store import search
 from app.store.database import Database
