@@ -8,12 +8,13 @@ import asyncio
 import hashlib
 import logging
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from retrieval.documents import Document, Fetched, SourceStore
+from retrieval.documents import Document, Fetched, Findings, SourceStore
 from retrieval.errors import Nothing, Unreachable
 from retrieval.extraction import EXTRACTION_VERSION
 
@@ -54,10 +55,6 @@ class CacheEntry:
     due_at: datetime | None = None  # the next fetch; None while one runs
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # set: nobody waits any more
 
-    @property
-    def unreachable(self) -> bool:
-        return self.documents is None or self.failures > 0
-
     def keep(self, documents: tuple[Document, ...]) -> None:
         self.documents, self.failures = documents, 0
         self.chars = sum(len(document.text) for document in documents)
@@ -91,7 +88,29 @@ class SourceCache:
         self._warned_at: dict[str, datetime] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def request(self, request: SourceRequest) -> CacheEntry:
+    async def collect(self, requests: Sequence[SourceRequest], deadline: float) -> Findings:
+        """What there is when all are settled, or when the event loop's clock shows the deadline."""
+        entries = [self._entry(request) for request in requests]
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                for entry in entries:
+                    await entry.settled.wait()
+        for entry in entries:
+            if not entry.settled.is_set():
+                self._warn(f"Source {entry.request.source} is slow; playing on without it")
+                self._mark_slow(entry.request.host)
+                entry.settled.set()
+        return Findings(
+            tuple(document for entry in entries for document in entry.documents or ()),
+            tuple(e.request.source for e in entries if e.documents is None or e.failures),
+        )
+
+    async def aclose(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _entry(self, request: SourceRequest) -> CacheEntry:
         """Starts whatever work is due, and returns at once."""
         entry = self._entries.get(request.key)
         if entry is not None:
@@ -108,24 +127,6 @@ class SourceCache:
         self._entries[request.key] = entry
         self._start(entry, self._fetch(entry) if request.is_search else self._load(entry))
         return entry
-
-    async def wait(self, entry: CacheEntry, deadline: float) -> None:
-        """Until the entry is settled, or the event loop's clock shows the deadline."""
-        if entry.settled.is_set():
-            return
-        try:
-            async with asyncio.timeout_at(deadline):
-                await entry.settled.wait()
-        except TimeoutError:
-            if not entry.settled.is_set():
-                self._warn(f"Source {entry.request.source} is slow; playing on without it")
-                self._mark_slow(entry.request.host)
-                entry.settled.set()
-
-    async def aclose(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _start(self, entry: CacheEntry, work: Coroutine[None, None, None]) -> None:
         def finish(task: asyncio.Task[None]) -> None:

@@ -59,7 +59,7 @@ async def draft_subjects(
 ) -> AsyncGenerator[Subject | DraftError, None]:
     """One result a title, which may also be an article's URL. The dossiers are left empty."""
     async with aclosing(Http(config, lambda: datetime.now(UTC), resolver, transport)) as http:
-        api = Wikimedia(http, config)
+        api = Wikimedia(http)
         for title in titles:
             await http.wikimedia.wait_for(REQUESTS_PER_DRAFT)
             site = "Wikipedia"
@@ -100,7 +100,7 @@ async def _article(api: Wikimedia, title: str) -> Json:
 
 
 async def _choices(api: Wikimedia, title: str) -> str:
-    found, _ = await api.search(query(title), 2 * MAX_CHOICES) if query(title) else ([], {})
+    found, _ = await api.search(query(title), 2 * MAX_CHOICES)
     choices = [each for each in found if each != title and not each.endswith("(disambiguation)")]
     return f"; try {', '.join(map(repr, choices[:MAX_CHOICES]))}" if choices else ""
 
@@ -108,9 +108,9 @@ async def _choices(api: Wikimedia, title: str) -> str:
 async def _entity(api: Wikimedia, page: Json) -> tuple[Json, list[str]]:
     """The page's entity, which may be empty, and the labels of its classes."""
     if item := page.get("pageprops", {}).get("wikibase_item"):
-        entity = await api.entity(ids=item) or {}
+        entity = await api.entity(ids=item)
     else:
-        entity = await api.entity(sites="enwiki", titles=page["title"]) or {}
+        entity = await api.entity(sites="enwiki", titles=page["title"])
     return entity, list((await api.labels(claims.item_ids(entity, "P31"))).values())
 
 

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import httpx
 
@@ -15,11 +15,15 @@ from retrieval.errors import RetrievalError
 from retrieval.extraction.worker import Extractor
 from retrieval.fetching.http import WIKIMEDIA_PER_MINUTE, Http
 from retrieval.fetching.names import Resolver, system_resolver
+from retrieval.fetching.pages import Downloader
 from retrieval.sources import words
-from retrieval.sources.configured import configured_sources
-from retrieval.sources.source import Source
+from retrieval.sources.source import Searcher, Source
+from retrieval.sources.web import Brave, Reference, SearXNG, Tavily
+from retrieval.sources.wikidata import Wikidata
+from retrieval.sources.wikipedia import Wikipedia
 from subjects.subject import Subject
 
+SOURCES = (Reference, Wikipedia, Wikidata, SearXNG, Brave, Tavily)
 MAX_SUBJECTS_HELD = 1024
 CHECK_SECONDS = 10.0
 
@@ -42,38 +46,31 @@ class Retriever:
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self._config = config
-        self._new_http = partial(Http, config, clock, resolver, transport)
-        self._http = self._new_http()
+        self._http = Http(config, clock, resolver, transport)
         self._extractor = Extractor()
         self._cache = SourceCache(store, clock, config.snapshot_max_age)
-        self._sources = configured_sources(config, self._http, self._extractor)
+        shared = self._http, Downloader(self._http), self._extractor
+        self._sources = [kind(*shared) for kind in SOURCES if kind.name in config.sources]
         self._plan = lru_cache(MAX_SUBJECTS_HELD)(self._make_plan)
 
     async def gather(self, subject: Subject) -> Findings:
         shipped, requests = self._plan(subject)
-        fetched = await self._collect(requests, self._deadline())
+        fetched = await self._cache.collect(requests, self._deadline())
         return Findings(shipped + fetched.documents, fetched.unreachable)
 
     async def search(self, subject: Subject, question: str) -> Findings:
         keywords, deadline = words.keywords(question), self._deadline()
-        sources = self._sources if keywords else []
+        sources = [each for each in self._sources if keywords and isinstance(each, Searcher)]
         found = await asyncio.gather(
-            *(self._search(s, subject, keywords, deadline) for s in sources)
+            *(self._search(source, subject, keywords, deadline) for source in sources)
         )
         documents = {each.snapshot: each for findings in found for each in findings.documents}
         unreachable = (name for findings in found for name in findings.unreachable)
         return Findings(tuple(documents.values()), tuple(unreachable))
 
     async def check(self, subject: Subject) -> list[SourceCheck]:
-        """Tries each source on a subject that all of them should know, past every cache."""
-        http = self._new_http()
-        try:
-            sources = configured_sources(self._config, http, self._extractor)
-            checks = await asyncio.gather(*(_check(source, subject) for source in sources))
-        finally:
-            await http.aclose()
-        if not self._config.contact:
-            checks = [_with_contact_advice(check) for check in checks]
+        """Tries each source on a subject that all of them should know, past the cache."""
+        checks = await asyncio.gather(*(self._check(source, subject) for source in self._sources))
         if "dossier" in self._config.sources:
             checks.insert(0, SourceCheck("dossier", True, f"has {len(subject.dossier)} sentences"))
         return checks
@@ -97,43 +94,30 @@ class Retriever:
         return asyncio.get_running_loop().time() + self._config.deadline_seconds
 
     async def _search(
-        self, source: Source, subject: Subject, keywords: Sequence[str], deadline: float
+        self, source: Searcher, subject: Subject, keywords: Sequence[str], deadline: float
     ) -> Findings:
-        request = source.hits(subject, keywords)
-        hits = await self._collect([request] if request else [], deadline)
-        requests = [source.page(subject, hit) for hit in hits.documents]
-        pages = await self._collect(requests, deadline)
+        hits = await self._cache.collect([source.hits(subject, keywords)], deadline)
+        requests = [source.page(subject, hit.url) for hit in hits.documents]
+        pages = await self._cache.collect(requests, deadline)
         # Some hits are always dead. The source has failed only if they all are.
         all_failed = pages.unreachable and len(pages.unreachable) == len(hits.documents)
         return Findings(pages.documents, (source.name,) if all_failed else hits.unreachable)
 
-    async def _collect(self, requests: Sequence[SourceRequest], deadline: float) -> Findings:
-        entries = [self._cache.request(request) for request in requests]
-        for entry in entries:
-            await self._cache.wait(entry, deadline)
-        return Findings(
-            tuple(document for entry in entries for document in entry.documents or ()),
-            tuple(entry.request.source for entry in entries if entry.unreachable),
-        )
-
-
-async def _check(source: Source, subject: Subject) -> SourceCheck:
-    request = source.own_page(subject) or source.hits(subject, ())
-    if request is None:
-        return SourceCheck(source.name, True, "has no page of its own to fetch for this subject")
-    try:
-        documents = await capped(request.fetch(), CHECK_SECONDS)
-    except RetrievalError as error:
-        return SourceCheck(source.name, False, str(error))
-    if not documents:
-        return SourceCheck(source.name, False, "found no pages; check its engines or the account")
-    if request.is_search:
-        return SourceCheck(source.name, True, f"found {len(documents)} pages")
-    return SourceCheck(source.name, True, f"gave {len(documents[0].text):,} characters")
-
-
-def _with_contact_advice(check: SourceCheck) -> SourceCheck:
-    if check.ok and check.source in ("wikipedia", "wikidata"):
-        advice = f"set Q20_CONTACT to send Wikimedia over {WIKIMEDIA_PER_MINUTE} requests a minute"
-        return replace(check, detail=f"{check.detail}; {advice}")
-    return check
+    async def _check(self, source: Source, subject: Subject) -> SourceCheck:
+        name, request = source.name, source.own_page(subject)
+        if request is None and isinstance(source, Searcher):
+            request = source.hits(subject, ())
+        if request is None:
+            return SourceCheck(name, True, "has no page of its own to fetch for this subject")
+        try:
+            found = await capped(request.fetch(), CHECK_SECONDS)
+        except RetrievalError as error:
+            return SourceCheck(name, False, str(error))
+        if not found:
+            return SourceCheck(name, False, "found no pages; check its engines or the account")
+        if request.is_search:
+            return SourceCheck(name, True, f"found {len(found)} pages")
+        said = f"gave {len(found[0].text):,} characters"
+        if name in ("wikipedia", "wikidata") and not self._config.contact:
+            said += f"; set Q20_CONTACT to send it over {WIKIMEDIA_PER_MINUTE} requests a minute"
+        return SourceCheck(name, True, said)

@@ -11,10 +11,10 @@ LOCAL_REFEREE = "http://127.0.0.1:8000"
 THIS_MACHINE = "localhost"
 
 
-def web_url(typed: str) -> httpx.URL | None:
+def web_url(typed: str, base: httpx.URL | None = None) -> httpx.URL | None:
     """None unless it is http or https, with a host and a port that could be dialled."""
-    with suppress(httpx.InvalidURL, UnicodeError):
-        url = httpx.URL(typed.strip())
+    with suppress(httpx.InvalidURL, ValueError):
+        url = base.join(typed.strip()) if base else httpx.URL(typed.strip())
         named = url.host and "%" not in url.host  # httpx escapes what is illegal
         if url.scheme in ("http", "https") and named and (url.port is None or 0 < url.port < 2**16):
             return url

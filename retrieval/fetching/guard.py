@@ -40,5 +40,6 @@ def check(url: httpx.URL, addresses: Sequence[Address], allowed: Collection[str]
     host = url.host.rstrip(".")
     bracketed = f"[{host}]" if ":" in host else host
     spellings = (host, bracketed, f"{bracketed}:{url.port or DEFAULT_PORTS[url.scheme]}")
-    if not (all(map(is_public, addresses)) or any(name in allowed for name in spellings)):
+    is_allowed = any(name.lower().rstrip(".") in spellings for name in allowed)
+    if not (is_allowed or all(map(is_public, addresses))):
         raise Refused("is at a private address; if you trust it, add its host to Q20_FETCH_ALLOW")

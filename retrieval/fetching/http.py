@@ -45,8 +45,7 @@ class Http:
         resolver: Resolver,
         transport: httpx.AsyncBaseTransport | None,
     ) -> None:
-        self.clock = clock
-        self._allowed = {host.lower().rstrip(".") for host in config.fetch_allow}
+        self.config, self.clock = config, clock
         contact = config.contact or "a Twenty Questions referee"
         self._agent = f"{PRODUCT}/1.0 ({contact}) httpx/{httpx.__version__}"
         self._names = Names(resolver)
@@ -78,7 +77,7 @@ class Http:
             async with asyncio.timeout(REQUEST_SECONDS):
                 addresses = await self._names.addresses(url.raw_host.decode())
                 if not trusted:
-                    guard.check(url, addresses, self._allowed)
+                    guard.check(url, addresses, self.config.fetch_allow)
                 response = await self._dial(request, addresses[:MAX_ADDRESSES])
                 try:
                     body, truncated = await _read(response, max_bytes)

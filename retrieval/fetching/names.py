@@ -2,10 +2,10 @@
 
 import asyncio
 import socket
-import threading
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
 from ipaddress import ip_address
+
+from pebble.concurrent import thread
 
 from retrieval.errors import Unreachable
 from retrieval.fetching.guard import Address, literal_address
@@ -20,18 +20,8 @@ MAX_LOOKUPS = 64
 async def system_resolver(host: str) -> Sequence[str]:
     # A lookup can't be cancelled. In the loop's executor, hanging ones would starve the database
     # calls and block the exit, so each gets a daemon thread.
-    answer: Future[list[str]] = Future()
-    answer.set_running_or_notify_cancel()
-
-    def look_up() -> None:
-        try:
-            found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-            answer.set_result([str(entry[4][0]) for entry in found])
-        except (OSError, ValueError) as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=look_up, daemon=True).start()
-    return await asyncio.wrap_future(answer)
+    lookup = thread(socket.getaddrinfo)(host, None, type=socket.SOCK_STREAM)
+    return [str(entry[4][0]) for entry in await asyncio.wrap_future(lookup)]
 
 
 class Names:

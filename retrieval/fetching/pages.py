@@ -30,13 +30,8 @@ class _Site:
     robots_url: str
     pace: Pace
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    rules: Protego | None = None
+    rules: Protego = field(default_factory=Protego)
     expires_at: datetime | None = None
-
-
-def page_url(address: str) -> httpx.URL | None:
-    url = web_url(address)
-    return url and url.copy_with(fragment=None)
 
 
 class Downloader:
@@ -58,9 +53,11 @@ class Downloader:
         return reply
 
     async def _follow(self, address: str, max_bytes: int, *, obey_robots: bool) -> Reply:
+        url = None
         for _ in range(MAX_REDIRECTS + 1):
-            if (url := page_url(address)) is None:
+            if (url := web_url(address, base=url)) is None:
                 raise Refused("has an address that is not a valid http or https URL")
+            url = url.copy_with(fragment=None)
             site = self._site(url.copy_with(raw_path=b"/robots.txt", userinfo=b""))
             if obey_robots and not await self._allows(site, url):
                 raise Nothing("is closed to us by its robots.txt; use another page")
@@ -70,10 +67,7 @@ class Downloader:
                     raise site.pace.pause(f"asked us to wait (HTTP {reply.status})", reply.headers)
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return reply
-            try:
-                address = str(url.join(reply.headers["Location"]))
-            except (httpx.InvalidURL, ValueError) as error:
-                raise Refused("redirects to an address that is not valid") from error
+            address = reply.headers["Location"]
         raise Unreachable(f"redirects more than {MAX_REDIRECTS} times")
 
     def _new_site(self, robots_url: httpx.URL) -> _Site:
@@ -86,15 +80,12 @@ class Downloader:
             if site.expires_at is None or site.expires_at <= self._http.clock():
                 site.rules = await self._read_robots(site.robots_url)
                 site.expires_at = self._http.clock() + ROBOTS_MAX_AGE
-        if site.rules is None:
-            return True
         return await asyncio.to_thread(site.rules.can_fetch, str(url), PRODUCT)
 
-    async def _read_robots(self, address: str) -> Protego | None:
+    async def _read_robots(self, address: str) -> Protego:
         """By RFC 9309, a 4xx allows everything, and a failure allows nothing."""
         reply = await self._follow(address, MAX_ROBOTS_BYTES, obey_robots=False)
         if reply.status >= 500:
             raise Unreachable(f"answered HTTP {reply.status} for robots.txt, which bars its pages")
-        if reply.status >= 300:
-            return None
-        return await asyncio.to_thread(Protego.parse, reply.body.decode("utf-8-sig", "replace"))
+        rules = reply.body.decode("utf-8-sig", "replace") if reply.status < 300 else ""
+        return await asyncio.to_thread(Protego.parse, rules)

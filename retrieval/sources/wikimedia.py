@@ -7,14 +7,16 @@ from typing import Any
 import httpx
 
 from q20_client.urls import web_url
-from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching.http import Http
 from retrieval.fetching.service import Service
 from retrieval.licences import article_path
+from retrieval.sources import words
+from subjects.subject import Subject
 
 MAX_INTROS = 20
 MAX_ENTITIES = 50
+MAX_NAMESAKES = 15
 
 Json = dict[str, Any]
 
@@ -24,15 +26,14 @@ _NOT_IN_TITLES = re.compile(r"[|#<>\[\]{}\x00-\x1f]")
 
 
 class Wikimedia:
-    def __init__(self, http: Http, config: RetrievalConfig) -> None:
+    def __init__(self, http: Http) -> None:
         cures = {403: "set Q20_CONTACT to your site's URL or your email address"}
         self._service = Service(http, http.wikimedia, cures)
-        self.wikipedia_url = config.wikipedia_url
-        self.wikidata_url = config.wikidata_url
+        self._wikipedia, self._wikidata = http.config.wikipedia_url, http.config.wikidata_url
 
     def title_in(self, url: str | None) -> str | None:
         """The title, if the URL is that of an article's current revision on our Wikipedia."""
-        page, ours = web_url(url or ""), (*_ENGLISH_HOSTS, httpx.URL(self.wikipedia_url).netloc)
+        page, ours = web_url(url or ""), (*_ENGLISH_HOSTS, httpx.URL(self._wikipedia).netloc)
         if page is None or page.netloc not in ours:
             return None
         if not page.path.startswith("/wiki/") or "oldid" in page.params:
@@ -41,26 +42,12 @@ class Wikimedia:
         return title[0].upper() + title[1:] if is_title(title) else None
 
     def article_url(self, page: Json) -> str:
-        return str(page.get("fullurl") or _beside(self.wikipedia_url, article_path(page["title"])))
-
-    def permalink(self, api_url: str, record: Json) -> str | None:
-        """The address of the very revision that a page or an entity was read from."""
-        if "lastrevid" not in record:
-            return None
-        return _beside(api_url, f"index.php?oldid={record['lastrevid']}")
-
-    async def query(self, **params: str | int) -> Json:
-        return await self._call(self.wikipedia_url, action="query", **params)
+        return str(page.get("fullurl") or _beside(self._wikipedia, article_path(page["title"])))
 
     async def pages(self, titles: Sequence[str], **params: str | int) -> list[Json]:
         """The pages that exist, with their text, after redirects."""
-        reply = await self.query(
-            titles="|".join(titles),
-            prop="extracts|info|pageprops",
-            redirects=1,
-            inprop="url",
-            **params,
-        )
+        params |= {"prop": "extracts|info|pageprops", "redirects": 1, "inprop": "url"}
+        reply = await self._call(self._wikipedia, "query", titles="|".join(titles), **params)
         pages = reply["query"].get("pages", [])
         # A redirect to a section leads to an article on something else, such as a list.
         sections = {r["to"] for r in reply["query"].get("redirects", []) if "tofragment" in r}
@@ -70,54 +57,69 @@ class Wikimedia:
             if "missing" not in page and "invalid" not in page
         ]
 
-    async def search(self, query: str, limit: int, **more: str | int) -> tuple[list[str], Json]:
-        """Titles, and the parameters that ask for the next ones, if there are more."""
-        reply = await self.query(list="search", srsearch=query, srlimit=limit, **more)
-        titles = [hit["title"] for hit in reply.get("query", {}).get("search", [])]
-        return titles, reply.get("continue", {})
+    async def search(self, query: str, limit: int, page: int = 0) -> tuple[list[str], bool]:
+        """Titles, and whether there are more."""
+        if not query:
+            return [], False
+        params: Json = {"srsearch": query, "srlimit": limit, "sroffset": page * limit}
+        reply = await self._call(self._wikipedia, "query", list="search", **params)
+        hits = reply.get("query", {}).get("search", [])
+        return [hit["title"] for hit in hits], "continue" in reply
 
-    async def entities(self, **params: str | int) -> list[Json]:
-        reply = await self._call(
-            self.wikidata_url, action="wbgetentities", languages="en|mul", **params
-        )
-        return [
-            entity | {"asked_as": key}
-            for key, entity in reply["entities"].items()
-            if "missing" not in entity
-        ]
+    async def find_article(self, subject: Subject) -> str | None:
+        """The title of the one that bears a name of the subject's and fits its description."""
+        found, _ = await self.search(words.query(subject.name), MAX_NAMESAKES)
+        namesakes = [title for title in found if words.is_named(subject, title)]
+        names = dict.fromkeys(filter(is_title, [subject.name, *namesakes, *subject.aliases]))
+        if not names:
+            return None
+        pages = await self.pages(list(names)[:MAX_INTROS], exintro=1, explaintext=1, exlimit="max")
+        articles = (page for page in pages if not (is_disambiguation(page) or page["via_section"]))
+        return words.best_match(subject, {a["title"]: a.get("extract", "") for a in articles})
 
-    async def entity(self, **params: str | int) -> Json | None:
+    async def find_entity(self, subject: Subject) -> Json:
+        """The one that bears the subject's name and fits its description; or an empty one."""
+        params: Json = {"language": "en", "type": "item", "limit": MAX_NAMESAKES}
+        reply = await self._call(self._wikidata, "wbsearchentities", search=subject.name, **params)
+        namesakes = {
+            hit["id"]: hit.get("description", "")
+            for hit in reply["search"]
+            if words.is_named(subject, hit.get("match", {}).get("text") or hit.get("label", ""))
+        }
+        match = words.best_match(subject, namesakes)
+        return await self.entity(ids=match) if match else {}
+
+    async def entity(self, **params: str | int) -> Json:
+        """Empty if there is none."""
         props = "info|labels|aliases|descriptions|claims|sitelinks"
-        found = await self.entities(props=props, sitefilter="enwiki", **params)
-        return found[0] if found else None
+        found = await self._entities(props=props, sitefilter="enwiki", **params)
+        return next(iter(found.values()), {})
 
     async def labels(self, ids: Sequence[str]) -> dict[str, str]:
-        labels = {}
-        for start in range(0, len(ids), MAX_ENTITIES):
-            batch = "|".join(ids[start : start + MAX_ENTITIES])
-            for entity in await self.entities(ids=batch, props="labels"):
-                labels[entity["asked_as"]] = label(entity)
-        return labels
+        found: dict[str, Json] = {}
+        for at in range(0, len(ids), MAX_ENTITIES):
+            found |= await self._entities(ids="|".join(ids[at : at + MAX_ENTITIES]), props="labels")
+        return {item: label(entity) for item, entity in found.items()}
 
-    async def search_entities(self, name: str, limit: int) -> list[Json]:
-        reply = await self._call(
-            self.wikidata_url,
-            action="wbsearchentities",
-            search=name,
-            language="en",
-            type="item",
-            limit=limit,
-        )
-        return list(reply["search"])
+    async def _entities(self, **params: str | int) -> dict[str, Json]:
+        reply = await self._call(self._wikidata, "wbgetentities", languages="en|mul", **params)
+        return {item: each for item, each in reply["entities"].items() if "missing" not in each}
 
-    async def _call(self, url: str, **params: str | int) -> Json:
-        reply = await self._service.call(url, {"format": "json", "formatversion": 2, **params})
+    async def _call(self, url: str, action: str, **params: str | int) -> Json:
+        params |= {"action": action, "format": "json", "formatversion": 2}
+        reply = await self._service.call(url, params)
         if "error" in reply:
             code = str(reply["error"].get("code"))
             if code in _BUSY:
                 raise self._service.pace.pause(f"is busy ({code})")
             raise Unreachable(f"answered with the error {code[:40]!r}")
         return reply
+
+
+def permalink(api_url: str, record: Json) -> str | None:
+    """The address of the very revision that a page or an entity was read from."""
+    revision = record.get("lastrevid")
+    return _beside(api_url, f"index.php?oldid={revision}") if revision else None
 
 
 def is_title(text: str) -> bool:

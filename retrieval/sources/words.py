@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+
+import Stemmer
 
 from subjects.subject import Subject
 
@@ -61,18 +63,18 @@ def is_about(subject: Subject, title: str, text: str) -> bool:
         # Some names are all short words, and some scripts have no spaces.
         if wanted <= stems if wanted and name.isascii() else _letters(name) in _letters(page):
             return True
-    return best_match(subject, [("page", page)]) is not None
+    return best_match(subject, {"page": page}) is not None
 
 
-def best_match(subject: Subject, candidates: Iterable[tuple[str, str]]) -> str | None:
-    """Of (id, text) pairs, the one whose text says what the subject's description says.
+def best_match(subject: Subject, candidates: Mapping[str, str]) -> str | None:
+    """The candidate whose text says what the subject's description says.
 
     A namesake's facts would be cited as the subject's, so where there is doubt there is no match.
     """
     names = _stems(" ".join((subject.name, *subject.aliases)))
     wanted = _stems(subject.description) - names
     scores = {}
-    for candidate, text in candidates:
+    for candidate, text in candidates.items():
         offered = _stems(text) - names
         most = min(len(wanted), max(len(offered), 2))
         shared = len(wanted & offered)
@@ -97,8 +99,5 @@ def _letters(text: str) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    import Stemmer
-
-    return set(
-        Stemmer.Stemmer("english").stemWords([w for w in _folded(text) if w not in _FILLERS])
-    )
+    words = [word for word in _folded(text) if word not in _FILLERS]
+    return set(Stemmer.Stemmer("english").stemWords(words))

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from q20_client.urls import web_url
 from retrieval.fetching.guard import is_public, literal_address
-from retrieval.fetching.pages import page_url
 from tests.retrieval.fakes import PUBLIC, TEXT, otter, redirect, text, texts
 
 pytestmark = pytest.mark.anyio
@@ -50,7 +50,9 @@ async def test_the_checked_address_is_the_one_dialled(internet):
 
 
 @pytest.mark.parametrize("place", ["pages.example/otter", "pages.example/robots.txt"])
-@pytest.mark.parametrize("target", ["http://10.0.0.1/", "//inner.example/", "file:///otter.txt"])
+@pytest.mark.parametrize(
+    "target", ["http://10.0.0.1/", "//inner.example/", "file:///otter.txt", "http://[oops"]
+)
 async def test_each_redirect_is_checked(internet, place, target):
     internet.addresses["inner.example"] = ["192.168.0.1"]
     internet.routes[place] = redirect(target)
@@ -79,6 +81,6 @@ def test_an_address_is_judged_alike_however_it_is_written(address):
 
 @given(st.sampled_from(["", "http://", "https://a"]), st.text())
 def test_any_text_is_a_web_url_or_is_refused(start, rest):
-    if url := page_url(start + rest):
+    if url := web_url(start + rest):
         assert url.scheme in ("http", "https")
         assert url.host
