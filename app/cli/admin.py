@@ -3,12 +3,12 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli.options import LOCAL_REFEREE, RefereeUrl
-from app.cli.output import fail
+from app.cli.output import fail, failing_on, show
 
 if TYPE_CHECKING:
     from app.cli.admin_api import AdminApi
@@ -24,24 +24,27 @@ Tier = Literal["self-run", "hosted"]
 commands = typer.Typer(no_args_is_help=True)
 
 
+class Context(typer.Context):
+    obj: "AdminApi"
+
+
 @commands.callback()
-def connect(context: typer.Context, url: RefereeUrl = LOCAL_REFEREE) -> None:
+def connect(context: Context, url: RefereeUrl = LOCAL_REFEREE) -> None:
     """Run boards, agents and disputes. The key is Q20_ADMIN_KEY, or the one in Q20_DATA_DIR."""
     from app.cli.admin_api import AdminApi
 
     context.obj = AdminApi(url)
-    context.call_on_close(context.obj.close)
 
 
 @commands.command(rich_help_panel="Boards")
-def boards(context: typer.Context) -> None:
+def boards(context: Context) -> None:
     """List the boards."""
-    _list(context, "/v1/boards")
+    show(context.obj.items("/v1/boards"))
 
 
 @commands.command(rich_help_panel="Boards")
 def create_board(
-    context: typer.Context,
+    context: Context,
     board: Annotated[str, typer.Argument(help="Its id, such as winter-cup.")],
     catalog: Annotated[Path, typer.Argument(help="Its subjects: JSON, JSONL, YAML or CSV.")],
     edition: Annotated[str | None, typer.Option(help="Default: 1.0.")] = None,
@@ -58,65 +61,62 @@ def create_board(
     """Create a board. Without --sealed or --no-listed, its subjects are public at once."""
     from subjects.catalog import CatalogError, as_entry, read_catalog
 
-    try:
+    with failing_on(CatalogError):
         entries = [as_entry(subject) for subject in read_catalog(catalog)]
-    except CatalogError as error:
-        fail(error)
     shape = {"edition": edition, "sealed": sealed, "draw": draw, "listed": listed}
     times = {"opens_at": opens_at, "closes_at": closes_at}
-    _post(context, "/v1/boards", id=board, **shape, **times, subjects=entries)
+    context.obj.post("/v1/boards", id=board, **shape, **times, subjects=entries)
 
 
 @commands.command(rich_help_panel="Boards")
 def schedule(
-    context: typer.Context, board: str, opens_at: Moment = None, closes_at: Moment = None
+    context: Context, board: str, opens_at: Moment = None, closes_at: Moment = None
 ) -> None:
     """Set when a board opens and closes. An empty value removes that time."""
     times = {"opens_at": opens_at, "closes_at": closes_at}
     body = {name: time or None for name, time in times.items() if time is not None}
-    _show(_api(context).call("PATCH", "/v1/boards/{}", board, body=body))
+    show(context.obj.call("PATCH", "/v1/boards/{}", board, body=body))
 
 
 @commands.command(rich_help_panel="Boards")
 def adopt_oracle(
-    context: typer.Context,
+    context: Context,
     board: Annotated[str | None, typer.Argument(help="Default: every open board.")] = None,
     reason: Reason = "The referee's oracle was upgraded.",
 ) -> None:
     """Rank the current oracle with a board's last one, so that its unfinished runs go on."""
-    api = _api(context)
+    api = context.obj
     chosen = [board] if board else [b["id"] for b in api.items("/v1/boards") if not b["closed"]]
     route, body = "/v1/boards/{}/adopt-oracle", {"reason": reason}
-    _show({each: api.call("POST", route, each, body=body)["adoptions"] for each in chosen})
+    show({each: api.call("POST", route, each, body=body)["adoptions"] for each in chosen})
 
 
 @commands.command(rich_help_panel="Boards")
 def invite(
-    context: typer.Context,
+    context: Context,
     board: str,
     agent: Annotated[list[str], typer.Argument(help="Their names or ids.")],
 ) -> None:
     """Invite agents to a sealed board: all of them, or none."""
-    ids = [_api(context).agent_id(each) for each in agent]
-    _post(context, "/v1/boards/{}/invites", board, agent_id=ids[0], agent_ids=ids[1:] or None)
+    ids = [context.obj.agent_id(each) for each in agent]
+    context.obj.post("/v1/boards/{}/invites", board, agent_id=ids[0], agent_ids=ids[1:] or None)
 
 
 @commands.command(rich_help_panel="Boards")
-def withdraw(context: typer.Context, board: str, agent: Agent) -> None:
+def withdraw(context: Context, board: str, agent: Agent) -> None:
     """Withdraw an invitation. A run that has begun goes on, unless you void it."""
-    api = _api(context)
-    api.send("DELETE", "/v1/boards/{}/invites/{}", board, api.agent_id(agent))
+    context.obj.send("DELETE", "/v1/boards/{}/invites/{}", board, context.obj.agent_id(agent))
 
 
 @commands.command(rich_help_panel="Boards")
-def contest(context: typer.Context, board: str) -> None:
+def contest(context: Context, board: str) -> None:
     """Who is invited, how far each run has got, what it has cost, and the open disputes."""
-    _show(_api(context).call("GET", "/v1/boards/{}/contest", board))
+    show(context.obj.call("GET", "/v1/boards/{}/contest", board))
 
 
 @commands.command(rich_help_panel="Boards")
 def close(
-    context: typer.Context,
+    context: Context,
     board: str,
     yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
 ) -> None:
@@ -126,109 +126,102 @@ def close(
         fail(f"{warning}: add --yes")
     if not yes:
         typer.confirm(f"q20: {warning}. Close it?", abort=True, err=True)
-    _post(context, "/v1/boards/{}/close", board)
+    context.obj.post("/v1/boards/{}/close", board)
 
 
 @commands.command(rich_help_panel="Agents")
-def agents(context: typer.Context, name: str | None = None) -> None:
+def agents(context: Context, name: str | None = None) -> None:
     """List the agents, or find one by name."""
-    _list(context, "/v1/agents", name=name)
+    show(context.obj.items("/v1/agents", name=name))
 
 
 @commands.command(rich_help_panel="Agents")
 def register(
-    context: typer.Context,
+    context: Context,
     name: str,
     model: Annotated[str | None, typer.Option(help="The model behind it.")] = None,
     homepage: Annotated[str | None, typer.Option(help="Where to read about it.")] = None,
 ) -> None:
     """Register an agent, even while registration is closed. Its key is shown only now."""
-    _post(context, "/v1/agents", name=name, model=model, url=homepage)
+    context.obj.post("/v1/agents", name=name, model=model, url=homepage)
 
 
 @commands.command(rich_help_panel="Agents")
-def set_tier(context: typer.Context, agent: Agent, tier: Tier) -> None:
+def set_tier(context: Context, agent: Agent, tier: Tier) -> None:
     """Set the tier of the runs that an agent starts from now on."""
-    _change(context, agent, tier=tier)
+    _change(context.obj, agent, tier=tier)
 
 
 @commands.command(rich_help_panel="Agents")
-def ban(context: typer.Context, agent: Agent) -> None:
+def ban(context: Context, agent: Agent) -> None:
     """Refuse an agent's key. Its runs stand, unless you void them."""
-    _change(context, agent, banned=True)
+    _change(context.obj, agent, banned=True)
 
 
 @commands.command(rich_help_panel="Agents")
-def unban(context: typer.Context, agent: Agent) -> None:
+def unban(context: Context, agent: Agent) -> None:
     """Lift a ban."""
-    _change(context, agent, banned=False)
+    _change(context.obj, agent, banned=False)
 
 
 @commands.command(rich_help_panel="Agents")
-def replace_key(context: typer.Context, agent: Agent) -> None:
+def replace_key(context: Context, agent: Agent) -> None:
     """Give an agent a new key, shown only now. The old one stops working."""
-    _post(context, "/v1/agents/{}/key", _api(context).agent_id(agent))
+    context.obj.post("/v1/agents/{}/key", context.obj.agent_id(agent))
 
 
 @commands.command(rich_help_panel="Runs")
 def runs(
-    context: typer.Context,
+    context: Context,
     board: Annotated[str | None, typer.Option(help="Default: every board.")] = None,
     agent: Annotated[str | None, typer.Option(help="Its name or id.")] = None,
     status: Literal["active", "finished"] | None = None,
 ) -> None:
     """List runs."""
-    api = _api(context)
+    api = context.obj
     agent_id = None if agent is None else api.agent_id(agent)
-    _show(
-        [
-            run
-            for each in ([board] if board else [found["id"] for found in api.items("/v1/boards")])
-            for run in api.items("/v1/boards/{}/runs", each, agent_id=agent_id)
-            if status in (None, run["status"])
-        ]
-    )
+    chosen = [board] if board else [each["id"] for each in api.items("/v1/boards")]
+    lists = (api.items("/v1/boards/{}/runs", each, agent_id=agent_id) for each in chosen)
+    show([run for found in lists for run in found if status in (None, run["status"])])
 
 
 @commands.command(rich_help_panel="Runs")
-def start_run(context: typer.Context, board: str, agent: Agent, tier: Tier = "hosted") -> None:
+def start_run(context: Context, board: str, agent: Agent, tier: Tier = "hosted") -> None:
     """Start one run of this tier, which the agent then plays with its own key."""
-    _post(context, "/v1/agents/{}/runs", _api(context).agent_id(agent), board=board, tier=tier)
+    context.obj.post("/v1/agents/{}/runs", context.obj.agent_id(agent), board=board, tier=tier)
 
 
 @commands.command(rich_help_panel="Runs")
 def extend(
-    context: typer.Context,
+    context: Context,
     run: str,
     days: Annotated[float | None, typer.Option(help="Default: 7.")] = None,
 ) -> None:
     """Move an unfinished run's deadline."""
-    _post(context, "/v1/runs/{}/extend", run, days=days)
+    context.obj.post("/v1/runs/{}/extend", run, days=days)
 
 
 @commands.command(rich_help_panel="Runs")
-def void(context: typer.Context, run: str, reason: Reason) -> None:
+def void(context: Context, run: str, reason: Reason) -> None:
     """Make a run count for nothing. On a sealed board, the agent gets its attempt back."""
-    _post(context, "/v1/runs/{}/void", run, reason=reason)
+    context.obj.post("/v1/runs/{}/void", run, reason=reason)
 
 
 @commands.command(rich_help_panel="Corrections")
-def disputes(
-    context: typer.Context, status: Literal["open", "upheld", "rejected"] | None = None
-) -> None:
+def disputes(context: Context, status: Literal["open", "upheld", "rejected"] | None = None) -> None:
     """List disputes."""
-    _list(context, "/v1/disputes", status=status)
+    show(context.obj.items("/v1/disputes", status=status))
 
 
 @commands.command(rich_help_panel="Corrections")
-def audit(context: typer.Context, session: str) -> None:
+def audit(context: Context, session: str) -> None:
     """Show a round's audit, even if it is hidden or withheld."""
-    _show(_api(context).call("GET", "/v1/sessions/{}/audit", session))
+    show(context.obj.call("GET", "/v1/sessions/{}/audit", session))
 
 
 @commands.command(rich_help_panel="Corrections")
 def decide(
-    context: typer.Context,
+    context: Context,
     dispute: str,
     reason: Reason,
     answer: Annotated[
@@ -247,73 +240,49 @@ def decide(
     """Decide a dispute. Turns never change, and scores only with --rescore or --drop-subject."""
     remedy = {"rescore": rescore or drop_subject, "drop_subject": drop_subject}
     answer = answer and answer.upper()
-    _post(context, "/v1/disputes/{}/decision", dispute, reason=reason, answer=answer, **remedy)
+    context.obj.post("/v1/disputes/{}/decision", dispute, reason=reason, answer=answer, **remedy)
 
 
 @commands.command(rich_help_panel="Corrections")
-def withhold(context: typer.Context, what: Withheld, reason: Reason) -> None:
+def withhold(context: Context, what: Withheld, reason: Reason) -> None:
     """Hide a round's audit, or a snapshot's text. Its hash stays public."""
-    _withhold(context, what, reason)
+    _withhold(context.obj, what, reason)
 
 
 @commands.command(rich_help_panel="Corrections")
-def restore(context: typer.Context, what: Withheld) -> None:
+def restore(context: Context, what: Withheld) -> None:
     """Show a withheld round or snapshot again."""
-    _withhold(context, what, None)
+    _withhold(context.obj, what, None)
 
 
 @commands.command(rich_help_panel="Monitoring")
 def spending(
-    context: typer.Context,
+    context: Context,
     days: Annotated[int | None, typer.Option(help="Default: 30.")] = None,
 ) -> None:
     """What the referee's models cost, by day, role and agent."""
-    _show(_api(context).call("GET", "/v1/spending", days=days))
+    show(context.obj.call("GET", "/v1/spending", days=days))
 
 
 @commands.command(rich_help_panel="Monitoring")
-def metrics(context: typer.Context) -> None:
+def metrics(context: Context) -> None:
     """One replica's metrics, in Prometheus's text format."""
-    typer.echo(_api(context).send("GET", "/metrics").text, nl=False)
+    typer.echo(context.obj.send("GET", "/metrics"), nl=False)
 
 
 @commands.command(rich_help_panel="Monitoring")
 def prune(
-    context: typer.Context,
+    context: Context,
     days: Annotated[float, typer.Option(help="Keep what is newer than this.")] = 30,
 ) -> None:
     """Delete old practice rounds and unused snapshots. What runs and disputes need is kept."""
-    _post(context, "/v1/prune", days=days)
+    context.obj.post("/v1/prune", days=days)
 
 
-def _api(context: typer.Context) -> "AdminApi":
-    api: AdminApi = context.obj
-    return api
+def _change(api: "AdminApi", agent: str, **changes: object) -> None:
+    show(api.call("PATCH", "/v1/agents/{}", api.agent_id(agent), body=changes))
 
 
-def _show(value: object) -> None:
-    from app.cli.admin_api import show
-
-    show(value)
-
-
-def _list(context: typer.Context, route: str, **query: Any) -> None:
-    _show(list(_api(context).items(route, **query)))
-
-
-def _post(context: typer.Context, route: str, *ids: str, **fields: Any) -> None:
-    """What is None is left out, so that the defaults are the referee's."""
-    body = {name: value for name, value in fields.items() if value is not None}
-    _show(_api(context).call("POST", route, *ids, body=body))
-
-
-def _change(context: typer.Context, agent: str, **changes: Any) -> None:
-    api = _api(context)
-    _show(api.call("PATCH", "/v1/agents/{}", api.agent_id(agent), body=changes))
-
-
-def _withhold(context: typer.Context, what: str, reason: str | None) -> None:
-    route, name = "/v1/sessions/{}/withhold", what
-    if SHA256.fullmatch(what):
-        route, name = "/v1/snapshots/{}/withhold", what.lower()
-    _show(_api(context).call("POST", route, name, body={"reason": reason}))
+def _withhold(api: "AdminApi", what: str, reason: str | None) -> None:
+    kind, name = ("snapshots", what.lower()) if SHA256.fullmatch(what) else ("sessions", what)
+    show(api.call("POST", "/v1/{}/{}/withhold", kind, name, body={"reason": reason}))

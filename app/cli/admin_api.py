@@ -4,84 +4,78 @@ import json
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 import httpx
-import typer
 
-from app.cli.output import fail
+from app.cli.output import fail, show
 from app.key_proof import key_proof
 from app.settings import SettingsError, load_settings
-from q20_client import Client, Misconfigured, Q20Error, Refused
+from q20_client import Client, Misconfigured, Q20Error, Refused, RetryPolicy
 
 AGENT_ID = re.compile(r"agt_[0-9a-f]{24}")
 
 
 class AdminApi:
+    """Each `{}` in a route takes one of the ids. A query value of None is left out."""
+
     def __init__(self, url: str) -> None:
         self._url = url
 
+    def send(self, method: str, route: str, *ids: str, body: Any = None, **query: Any) -> str:
+        with self._client() as client:
+            return client.request(method, _path(route, ids), body, **query).text
+
     def call(self, method: str, route: str, *ids: str, body: Any = None, **query: Any) -> Any:
-        """Each `{}` in the route takes one of the ids. A query value of None is left out."""
-        response = self.send(method, route, *ids, body=body, **query)
         try:
-            return response.json()
+            return json.loads(self.send(method, route, *ids, body=body, **query))
         except ValueError:
             fail(f"{self._url} sent no JSON: check --url or Q20_URL")
 
-    def send(
-        self, method: str, route: str, *ids: str, body: Any = None, **query: Any
-    ) -> httpx.Response:
-        try:
-            path = route.format(*(quote(each, safe="") for each in ids))
-            return self._client.request(method, path, body, resend=False, **query)
-        except (httpx.InvalidURL, ValueError) as error:
-            fail(f"can't send that: {error}")
-        except Q20Error as error:
-            fail(self._explain(error))
+    def items(self, route: str, *ids: str, **query: Any) -> list[dict[str, Any]]:
+        with self._client() as client:
+            return client.items(_path(route, ids), **query)
 
-    def items(self, route: str, *ids: str, **query: Any) -> Iterator[dict[str, Any]]:
-        """Every item of a list, page after page."""
-        cursor = None
-        while True:
-            page = self.call("GET", route, *ids, cursor=cursor, **query)
-            if not isinstance(page, dict) or "items" not in page:
-                fail(f"{self._url} sent no list: check --url or Q20_URL")
-            yield from page["items"]
-            if not (cursor := page.get("next")):
-                return
+    def post(self, route: str, *ids: str, **fields: Any) -> None:
+        """Shows the reply. What is None is left out, so that the defaults are the referee's."""
+        body = {name: value for name, value in fields.items() if value is not None}
+        show(self.call("POST", route, *ids, body=body))
 
     def agent_id(self, name_or_id: str) -> str:
         # Ids first: an agent could name itself after another's.
         if AGENT_ID.fullmatch(name_or_id):
             return name_or_id
-        found = list(self.items("/v1/agents", name=name_or_id))
-        if not found:
+        if not (found := self.items("/v1/agents", name=name_or_id)):
             fail(f"there is no agent named {name_or_id!r}: q20 admin agents lists them")
         return str(found[0]["id"])
 
-    def close(self) -> None:
-        if "_client" in vars(self):
-            self._client.close()
-
-    @cached_property
-    def _client(self) -> Client:
+    @contextmanager
+    def _client(self) -> Iterator[Client]:
+        """It never resends, since a command may not be safe to do twice."""
         try:
-            settings = load_settings()
-            key = settings.known_admin_key()
+            with Client(self._url, self._key, RetryPolicy(patience=0)) as client:
+                yield client
         except SettingsError as error:
             fail(error)
-        if key is None:
+        except (httpx.InvalidURL, ValueError) as error:
+            fail(f"can't send that: {error}")
+        except Q20Error as error:
+            fail(self._explain(error))
+
+    @cached_property
+    def _key(self) -> str:
+        settings = load_settings()
+        if (key := settings.known_admin_key()) is None:
             fail(f"no admin key in {settings.data_dir}: set Q20_ADMIN_KEY, or Q20_DATA_DIR")
         if not settings.admin_key and not _has_key(self._url, key):
             fail(
                 f"the admin key in {settings.data_dir} was not sent, since {self._url} did not "
                 "show that it is that folder's referee: give its own address, or set Q20_ADMIN_KEY"
             )
-        return Client(self._url, key)
+        return key
 
     def _explain(self, error: Q20Error) -> str:
         if error.code in ("unauthorized", "admin_only"):
@@ -95,6 +89,10 @@ class AdminApi:
         return f"{error}: the command may have taken effect"
 
 
+def _path(route: str, ids: tuple[str, ...]) -> str:
+    return route.format(*(quote(each, safe="") for each in ids))
+
+
 def _has_key(url: str, key: str) -> bool:
     with Client(url, key="") as stranger:
         at, nonce = httpx.URL(stranger.url), secrets.token_hex(16)
@@ -104,9 +102,3 @@ def _has_key(url: str, key: str) -> bool:
             reply = stranger.request("POST", "/v1/key-proof", challenge, resend=False).json()
             return bool(reply == {"nonce": nonce, "proof": key_proof(key, "referee", *place)})
     return False
-
-
-def show(value: object) -> None:
-    """Prints JSON in which strangers' text can't steer a terminal, or hide."""
-    text = json.dumps(value, indent=2, ensure_ascii=False)
-    typer.echo("".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import LOCAL_REFEREE, RefereeUrl, json_object, number, text
-from app.cli.output import fail
+from app.cli.output import INTERRUPTED, RESUMABLE, fail
 from app.game.editions import DEFAULT_EDITION
 
 PARALLEL = 40  # a whole run on a bundled board at once
@@ -14,9 +14,6 @@ MAX_PARALLEL = 256
 MAX_PRACTICE = 1000
 TIMEOUT_SECONDS = 600
 PATIENCE_SECONDS = 900
-RESUMABLE, INTERRUPTED = 3, 130  # exit codes
-
-
 PLAY, MONEY = "How the model plays (each choice makes its own agent)", "Cost and patience"
 
 
@@ -82,22 +79,24 @@ def bench(
     """
     import asyncio
 
-    from app.guesser import addresses
-    from app.guesser.bench import Plan, bench
+    from app.guesser.bench import Bench
+    from app.guesser.cost_cap import CostCap
     from app.guesser.enrolment import key_from
-    from app.guesser.screen import Screen, new_console
+    from app.guesser.halting import HaltingPolicy
+    from app.guesser.model import Guesser, model_url
+    from app.guesser.screen import note
     from app.guesser.summary import Summary
+    from app.llm.client import ChatClient
     from app.llm.endpoint import Endpoint
-    from q20_client import Q20Error
+    from q20_client import AsyncClient, Q20Error
     from q20_client.text import scrub
-    from q20_client.urls import referee_url
 
-    summary, screen, status = Summary(), Screen(), RESUMABLE
+    summary, retries, status = Summary(), HaltingPolicy(patience, note), RESUMABLE
     try:
-        url = referee_url(url)
+        client = AsyncClient(url, "", retries)
         try:
             endpoint = Endpoint(
-                addresses.model_url(base_url, url),
+                model_url(base_url, client.url),
                 model,
                 api_key=key_from("Q20_GUESSER_API_KEY"),
                 reasoning_effort=reasoning_effort,
@@ -113,21 +112,11 @@ def bench(
             )
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
-        plan = Plan(
-            url=url,
-            endpoint=endpoint,
-            board=board or (None if practice else edition),
-            edition=edition,
-            name=name,
-            practice=practice,
-            parallel=parallel,
-            use_schema=schema,
-            short_context=short_context,
-            hosted=hosted,
-            max_cost=max_cost,
-            patience_seconds=patience,
-        )
-        asyncio.run(bench(plan, screen, summary))
+        chat = ChatClient(endpoint, parallel)
+        guesser = Guesser(chat, retries, CostCap(max_cost), schema, short_context)
+        board = board or (None if practice else edition)
+        steps = Bench(client, guesser, summary, board, practice, parallel)
+        asyncio.run(steps.play(edition, name, hosted))
     except Q20Error as stop:
         summary.error = str(stop)
     except KeyboardInterrupt:
@@ -135,15 +124,13 @@ def bench(
 
     if as_json:
         typer.echo(json.dumps(summary.for_scripts(), indent=2))
-    else:
-        for line in summary.for_people():
-            new_console().print(scrub(line), soft_wrap=True)
+    elif lines := summary.for_people():
+        typer.echo("\n".join(map(scrub, lines)))
     if summary.error is None:
         return
-    if summary.run and summary.resumable:
-        run = summary.run
-        screen.note(f"q20: {summary.error}")
-        screen.note(
+    if (run := summary.run) and run.status == "active":
+        note(f"q20: {summary.error}")
+        note(
             f"{run.finished_rounds} of {run.rounds} rounds are done. "
             f"The same command goes on with this run, until {run.deadline[:16]} UTC."
         )

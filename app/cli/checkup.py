@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
@@ -19,7 +19,7 @@ from app.llm.errors import ChatError
 from app.llm.request import USUAL_MAX_TOKENS
 from app.main import describe, open_oracle
 from app.oracle.chat.backend import check_endpoint
-from app.oracle.embedded.models import NLI, RELEASES, ModelError, load_models
+from app.oracle.embedded.models import RELEASES, ModelError
 from app.services.ranking import oracles
 from app.services.records import oracle_id
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
@@ -36,47 +36,56 @@ from subjects.subject import Subject
 
 SHORTEST_ADMIN_KEY = 20
 TYPO_LIKENESS = 0.7
-CURRENT = "has this release's schema"
+APPLE = Subject("Apple", "thing", "An apple is a fruit that grows on trees.")
 
 
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "warn", "FAIL"]
-    part: str
-    detail: str
-
-    def line(self) -> str:
-        """The detail may quote a server, so it is kept from steering the terminal."""
-        return f"{self.level:<5} {self.part:<10} {scrub(self.detail)}"
+Level = Literal["ok", "warn", "FAIL"]
+Say = Callable[[Level, str, object], None]  # about which part, and what
 
 
-async def examine() -> AsyncIterator[Finding]:
+async def examine() -> list[str]:
+    """Prints each finding as it comes, and gives the parts that failed."""
+    failed = []
+
+    def say(level: Level, part: str, detail: object) -> None:
+        print(f"{level:<5} {part:<10} {scrub(str(detail))}", flush=True)  # it may quote a server
+        if level == "FAIL":
+            failed.append(part)
+
     try:
         settings = load_settings()
         settings.known_admin_key()
     except SettingsError as error:
-        yield Finding("FAIL", "settings", f"{error} (nothing else was checked)")
-        return
-    yield Finding("ok", "settings", "valid")
+        say("FAIL", "settings", f"{error} (nothing else was checked)")
+        return failed
+    say("ok", "settings", "valid")
     for risk in _risks(settings):
-        yield Finding("warn", "settings", risk)
+        say("warn", "settings", risk)
 
     own: list[Subject] = []
     try:
         own = read_catalog(settings.subjects) if settings.subjects else []
         counts = f"{len(bundled_subjects())} bundled subjects, and {len(own)} from Q20_SUBJECTS"
-        yield Finding("ok", "catalog", counts)
+        say("ok", "catalog", counts)
     except CatalogError as error:
-        yield Finding("FAIL", "catalog", f"{error}; mend it, or unset Q20_SUBJECTS")
+        say("FAIL", "catalog", f"{error}; mend it, or unset Q20_SUBJECTS")
 
-    yield (database := _database(settings))
-    async for finding in _chat(settings) if settings.endpoints() else _embedded(settings.cache_dir):
-        yield finding
-    if database.detail.endswith(CURRENT):
-        for cure in await _adoptions(settings):
-            yield Finding("warn", "oracle", cure)
-    for finding in await _sources(settings.retrieval(), own):
-        yield finding
+    is_ready = False
+    try:
+        is_ready = _database(settings, say)
+    except (SettingsError, StoreError) as error:
+        say("FAIL", "database", error)
+    try:
+        current = await _oracle(settings, say)
+    except ModelError as error:
+        say("FAIL", "model", error)
+    else:
+        if is_ready:
+            with closing(Database(settings.database())) as db, db.transaction(write=False) as tx:
+                for cure in oracles.cures(oracles.stranded(tx, current)):
+                    say("warn", "oracle", cure)
+    await _sources(settings.retrieval(), own, say)
+    return failed
 
 
 def _risks(settings: Settings) -> Iterator[str]:
@@ -97,79 +106,67 @@ def _risks(settings: Settings) -> Iterator[str]:
         yield "nothing caps the model's cost: set Q20_BUDGET_USD, unless the model is free"
 
 
-def _database(settings: Settings) -> Finding:
-    try:
-        if not settings.database_url and not os.path.lexists(settings.data_dir):
-            return _new_folder(settings.data_dir)  # asking for the file's path would create it
-        location = settings.database()
-        if isinstance(location, Path) and not location.exists():
-            return Finding("ok", "database", f"none yet; q20 serve will create {location}")
+def _database(settings: Settings, say: Say) -> bool:
+    """Whether there is one with this release's schema."""
+    folder = settings.data_dir
+    # Checked first, since asking for the file's path would create the folder.
+    if not settings.database_url and not os.path.lexists(folder):
+        parent = next(each for each in folder.absolute().parents if os.path.lexists(each))
+        if not (parent.is_dir() and os.access(parent, os.W_OK | os.X_OK)):
+            raise StoreError(f"can't create {folder}: set Q20_DATA_DIR to a writable folder")
+    elif isinstance(location := settings.database(), str) or location.exists():
         if isinstance(location, Path) and not os.access(location, os.W_OK):
-            return Finding("FAIL", "database", f"can't write {location}: check its owner and mode")
+            raise StoreError(f"can't write {location}: check its owner and mode")
         with closing(Database(location)) as db:
-            return _schema(db)
-    except (SettingsError, StoreError) as error:
-        return Finding("FAIL", "database", str(error))
+            try:
+                return _schema(db, say)
+            except DBAPIError as error:
+                raise StoreError(db.explain(error)) from error
+    say("ok", "database", f"none yet; q20 serve will create it in {folder}")
+    return False
 
 
-def _new_folder(folder: Path) -> Finding:
-    parent = next(each for each in folder.absolute().parents if os.path.lexists(each))
-    if parent.is_dir() and os.access(parent, os.W_OK | os.X_OK):
-        return Finding("ok", "database", f"none yet; q20 serve will create it in {folder}")
-    cure = "set Q20_DATA_DIR to a folder that is writable"
-    return Finding("FAIL", "database", f"can't create {folder}: {cure}")
-
-
-def _schema(db: Database) -> Finding:
+def _schema(db: Database, say: Say) -> bool:
     name = db.file or "PostgreSQL"
     may_create = sa.select(sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE"))
-    try:
-        with db.transaction(write=False) as tx:
-            if is_current(tx):
-                return Finding("ok", "database", f"{name} {CURRENT}")
-            if not db.file and not tx.execute(may_create).scalar():
-                cure = "make the user in Q20_DATABASE_URL the database's owner"
-                return Finding("FAIL", "database", f"not allowed to create tables: {cure}")
-            if not sa.inspect(tx.connection).has_table("alembic_version"):
-                return Finding("ok", "database", f"{name} is new; q20 serve will add the tables")
-    except DBAPIError as error:
-        raise StoreError(db.explain(error)) from error
-    advice = (
-        "q20 serve will migrate it, so back it up first, with the release that made it; "
-        "then run `q20 admin adopt-oracle`, so that its runs and rankings go on"
-    )
-    return Finding("warn", "database", f"{name} has an older schema: {advice}")
+    with db.transaction(write=False) as tx:
+        if current := is_current(tx):
+            say("ok", "database", f"{name} has this release's schema")
+        elif not db.file and not tx.execute(may_create).scalar():
+            cure = "make the user in Q20_DATABASE_URL the database's owner"
+            say("FAIL", "database", f"not allowed to create tables: {cure}")
+        elif not sa.inspect(tx.connection).has_table("alembic_version"):
+            say("ok", "database", f"{name} is new; q20 serve will add the tables")
+        else:
+            advice = (
+                "q20 serve will migrate it, so back it up first, with the release that made it; "
+                "then run `q20 admin adopt-oracle`, so that its runs and rankings go on"
+            )
+            say("warn", "database", f"{name} has an older schema: {advice}")
+    return current
 
 
-async def _adoptions(settings: Settings) -> list[str]:
-    try:
-        async with open_oracle(settings) as oracle:
-            current = oracle_id(describe(oracle, settings))
-    except ModelError:  # reported already
-        return []
-    with closing(Database(settings.database())) as db, db.transaction(write=False) as tx:
-        return oracles.cures(oracles.stranded(tx, current))
+async def _oracle(settings: Settings, say: Say) -> str:
+    """Tries its models, and gives its id."""
+    cache = settings.cache_dir
+    if settings.endpoints():
+        await _chat(settings, say)
+    elif not all(release.folder(cache).is_dir() for release in RELEASES):
+        say("warn", "model", f"not yet in {cache}: downloading it, as q20 serve would")
+    # With no live source, so that only the model is tried.
+    async with open_oracle(settings.model_copy(update={"sources": ("dossier",)})) as oracle:
+        if not settings.endpoints():
+            asked = await oracle.rule(APPLE, "Is it a fruit?", ("YES", "NO", "UNKNOWN"))
+            judged = await oracle.judge(APPLE, "Granite", "A hard rock.")
+            if (asked.answer, judged.answer) != ("YES", "NO"):
+                folders = ", ".join(str(release.folder(cache)) for release in RELEASES)
+                raise ModelError(f"it is damaged: delete {folders}")
+            advice = "for a public board, set Q20_LLM_BASE_URL and Q20_LLM_MODEL"
+            say("ok", "model", f"the embedded model works; {advice}")
+        return oracle_id(describe(oracle, settings))
 
 
-async def _embedded(cache_dir: Path) -> AsyncIterator[Finding]:
-    if not all(release.folder(cache_dir).is_dir() for release in RELEASES):
-        yield Finding(
-            "warn", "model", f"not yet in {cache_dir}: downloading it, as q20 serve would"
-        )
-    try:
-        models = load_models(cache_dir)
-    except ModelError as error:
-        yield Finding("FAIL", "model", str(error))
-        return
-    (inference,) = models.infer([("An apple is a fruit that grows on trees.", "It is a fruit.")])
-    if inference.entailment > inference.contradiction:
-        advice = "for a public board, set Q20_LLM_BASE_URL and Q20_LLM_MODEL"
-        yield Finding("ok", "model", f"the embedded model works; {advice}")
-    else:
-        yield Finding("FAIL", "model", f"it is damaged: delete {NLI.folder(cache_dir)}")
-
-
-async def _chat(settings: Settings) -> AsyncIterator[Finding]:
+async def _chat(settings: Settings, say: Say) -> None:
     roles: dict[Endpoint, list[str]] = {}
     for role, endpoint in settings.endpoints().items():
         roles.setdefault(endpoint, []).append(role)
@@ -177,35 +174,30 @@ async def _chat(settings: Settings) -> AsyncIterator[Finding]:
         load_encoder(settings.cache_dir)
     except ModelError as error:
         without = "passages are ranked by words alone, under another oracle id"
-        yield Finding("warn", "encoder", f"{without}: {error}")
+        say("warn", "encoder", f"{without}: {error}")
     faults = await asyncio.gather(*map(check_endpoint, roles))
     for (endpoint, names), fault in zip(roles.items(), faults, strict=True):
-        if fault:
-            yield Finding("FAIL", "model", f"{', '.join(names)}: {fault}")
-            continue
-        yield Finding("ok", "model", f"{', '.join(names)}: {endpoint.label} answers")
-        if settings.budget_usd is not None:
-            yield await _budget(endpoint)
+        outcome = fault or f"{endpoint.label} answers"
+        say("FAIL" if fault else "ok", "model", f"{', '.join(names)}: {outcome}")
+        if not fault and settings.budget_usd is not None:
+            await _budget(endpoint, say)
 
 
-async def _budget(endpoint: Endpoint) -> Finding:
+async def _budget(endpoint: Endpoint, say: Say) -> None:
     if None not in (endpoint.price_in, endpoint.price_out):
-        return Finding("ok", "budget", f"{endpoint.label} has prices set")
+        return say("ok", "budget", f"{endpoint.label} has prices set")
     unpriced = replace(endpoint, max_tokens=USUAL_MAX_TOKENS, price_in=None, price_out=None)
     async with aclosing(ChatClient(unpriced, 1)) as client:
         with suppress(ChatError):
             reply = await client.complete([{"role": "user", "content": "Say OK."}])
             if reply.cost_usd is not None:
-                return Finding("ok", "budget", f"{endpoint.label} reports what each call costs")
-    return Finding(
-        "warn",
-        "budget",
-        f"{endpoint.label} reported no cost, so Q20_BUDGET_USD counts it at dear prices: "
-        "set both Q20_LLM_PRICE_IN and Q20_LLM_PRICE_OUT (or a role's own)",
-    )
+                return say("ok", "budget", f"{endpoint.label} reports what each call costs")
+    risk = f"{endpoint.label} reported no cost, so Q20_BUDGET_USD counts it at dear prices"
+    cure = "set both Q20_LLM_PRICE_IN and Q20_LLM_PRICE_OUT (or a role's own)"
+    return say("warn", "budget", f"{risk}: {cure}")
 
 
-async def _sources(config: RetrievalConfig, own: Sequence[Subject]) -> list[Finding]:
+async def _sources(config: RetrievalConfig, own: Sequence[Subject], say: Say) -> None:
     famous = edition_subjects("1.0")[0]
     subject = next(iter([each for each in own if each.reference_url] or own), famous)
     checks = await _try_sources(config, subject)
@@ -215,14 +207,12 @@ async def _sources(config: RetrievalConfig, own: Sequence[Subject]) -> list[Find
     if failed and subject is not famous:
         again = replace(config, sources=tuple(each for each in config.sources if each in failed))
         working = {check.source for check in await _try_sources(again, famous) if check.ok}
-
-    def finding(check: SourceCheck) -> Finding:
+    for check in checks:
         detail = f"on {subject.name}: {check.detail}"
         if check.source in working:
-            return Finding("warn", check.source, f"works on {famous.name}, but not {detail}")
-        return Finding("ok" if check.ok else "FAIL", check.source, detail)
-
-    return [finding(check) for check in checks]
+            say("warn", check.source, f"works on {famous.name}, but not {detail}")
+        else:
+            say("ok" if check.ok else "FAIL", check.source, detail)
 
 
 async def _try_sources(config: RetrievalConfig, subject: Subject) -> list[SourceCheck]:

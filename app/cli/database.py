@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.output import fail
+from app.cli.output import fail, failing_on
 
 if TYPE_CHECKING:
     from app.store.database import Database
@@ -19,11 +19,9 @@ def import_runs(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     from app.services.ranking import imports
     from app.settings import load_settings
 
-    try:
+    with failing_on(imports.ImportFailure, *STARTUP_ERRORS):
         for run in imports.import_runs(open_database(load_settings()), folder):
             typer.echo(f"{'imported' if run.new else 'already here'}: {run.model} ({run.run_id})")
-    except (imports.ImportFailure, *STARTUP_ERRORS) as error:
-        fail(error)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
@@ -32,10 +30,8 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     from app.store.copying import back_up
     from app.store.database import StoreError
 
-    try:
+    with failing_on(SettingsError, StoreError):
         rows = back_up(existing(load_settings().database()), file)
-    except (SettingsError, StoreError) as error:
-        fail(error)
     typer.echo(f"saved {rows} rows in {file}")
 
 
@@ -54,14 +50,12 @@ def copy(
     from app.store import copying
     from app.store.database import Database, StoreError
 
-    try:
+    with failing_on(SettingsError, StoreError):
         settings = load_settings()
         url = url or settings.database_url
         if not url or not url.startswith("postgres"):
             fail("give the target's postgresql:// URL, or set Q20_DATABASE_URL")
         rows = copying.copy(existing(source or settings.sqlite_file()), Database(url))
-    except (SettingsError, StoreError) as error:
-        fail(error)
     typer.echo(f"copied {rows} rows; serve with Q20_DATABASE_URL set to that database")
 
 

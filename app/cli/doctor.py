@@ -1,7 +1,5 @@
 """`q20 doctor`."""
 
-import typer
-
 from app.cli.output import fail
 
 
@@ -14,13 +12,5 @@ def doctor() -> None:
 
     from app.cli.checkup import examine
 
-    async def report() -> list[str]:
-        failed = []
-        async for finding in examine():
-            typer.echo(finding.line())
-            if finding.level == "FAIL":
-                failed.append(finding.part)
-        return failed
-
-    if failed := asyncio.run(report()):
+    if failed := asyncio.run(examine()):
         fail(f"to fix: {', '.join(dict.fromkeys(failed))}")

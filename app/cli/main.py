@@ -1,5 +1,8 @@
 """The `q20` command. Each module imports what is heavy inside its commands, so --help is quick."""
 
+import io
+import sys
+
 import typer
 
 from app.cli import admin, bench, database, doctor, evaluate, play, recheck, serve, subjects, verify
@@ -25,4 +28,6 @@ cli.add_typer(subjects.commands, name="subjects")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal is UTF-8
     cli()

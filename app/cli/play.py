@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.bench import INTERRUPTED
 from app.cli.options import LOCAL_REFEREE, RefereeUrl, text
-from app.cli.output import fail
+from app.cli.output import failing_on
 from app.game.editions import DEFAULT_EDITION
 
 WORLD = "world"
@@ -30,9 +29,5 @@ def play(
         pool = pool or WORLD
     category = category and "_".join(category.lower().split())  # it is shown with spaces
     deal = {"subject": subject, "pool": pool, "split": split, "category": category, "seed": seed}
-    try:
+    with failing_on(Q20Error):
         terminal.play(url, name, {"edition": edition, **deal})
-    except Q20Error as stop:
-        fail(stop)
-    except KeyboardInterrupt:
-        raise typer.Exit(INTERRUPTED) from None

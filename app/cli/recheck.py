@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import number, text
-from app.cli.output import fail
-
-RESUMABLE = 3  # an exit code
+from app.cli.output import RESUMABLE, fail, failing_on
 
 
 def recheck(
@@ -27,10 +25,9 @@ def recheck(
     Exits 0 if the sample is done, and 3 if it stopped and can be resumed.
     """
     import asyncio
-    from contextlib import aclosing
 
     from app.cli.database import existing
-    from app.evaluation.rechecking import AT_ONCE, Rechecker
+    from app.evaluation import rechecking
     from app.guesser.cost_cap import CostCap
     from app.guesser.enrolment import key_from
     from app.llm.endpoint import Endpoint
@@ -42,21 +39,16 @@ def recheck(
     from q20_client import Q20Error
     from q20_client.text import scrub
 
-    try:
+    with failing_on(Q20Error, *STARTUP_ERRORS):
         existing((settings := load_settings()).database()).close()
         db, key = open_database(settings), key_from("Q20_RECHECK_API_KEY")
-    except (Q20Error, *STARTUP_ERRORS) as error:
-        fail(error)
     endpoint = Endpoint(base_url, model, key, price_in=price_in, price_out=price_out)
-    second, cap, stop = Model(endpoint, AT_ONCE), CostCap(max_cost), None
-    rechecker = Rechecker(db, second, model, cap)
-
-    async def check() -> None:
-        async with aclosing(second):
-            await rechecker.check_all(await db.read(rechecks.due, model, oracle, sample))
-
+    second, cap = Model(endpoint, rechecking.AT_ONCE), CostCap(max_cost)
+    with db.transaction(write=False) as tx:
+        due = rechecks.due(tx, model, oracle, sample)
+    stop = None
     try:
-        asyncio.run(check())
+        asyncio.run(rechecking.recheck(db, second, model, cap, due))
     except (ChatError, Q20Error) as error:
         stop = error
     with db.transaction(write=False) as tx:
@@ -65,8 +57,5 @@ def recheck(
     typer.echo("\n".join(map(scrub, lines)) or "there are no revealed rulings to check")
     if cap.spent is not None:
         typer.echo(f"spent ${cap.spent:.4f}")
-    if rechecker.unusable:
-        typer.echo(f"the model gave no usable reply on {rechecker.unusable}, which stay unchecked")
     if stop:
-        typer.echo(f"q20: {stop}. The same command goes on from here.", err=True)
-        raise typer.Exit(RESUMABLE)
+        fail(f"{stop}. The same command goes on from here.", RESUMABLE)

@@ -3,11 +3,12 @@
 import errno
 import gc
 import socket
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from app.cli.output import fail
+from app.cli.output import fail, failing_on
 
 BACKLOG = 4096
 YOUNG_OBJECTS = 20_000  # between collections; at the usual 700, requests in flight cause many
@@ -29,13 +30,11 @@ def serve(
     from app.services.limits import DRAIN_SECONDS
     from app.settings import ADMIN_KEY_FILE, load_settings
 
-    try:
+    with failing_on(*STARTUP_ERRORS):
         settings = load_settings()
         configure_logs(settings.log_level)
         had_key = settings.known_admin_key()
         app = create_app(settings)
-    except STARTUP_ERRORS as error:
-        fail(error)
     try:
         listener.listen(BACKLOG)
     except OSError as error:
@@ -83,11 +82,9 @@ def _unbound(error: Exception, host: str, port: int) -> str:
 
 def _allow_many_connections() -> None:
     """The usual soft limit of 1,024 open files is too few for a thousand sessions."""
-    try:
+    with suppress(ImportError, OSError, ValueError):
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = 4 * BACKLOG if hard == resource.RLIM_INFINITY else min(hard, 4 * BACKLOG)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    except (ImportError, OSError, ValueError):
-        pass

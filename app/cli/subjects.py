@@ -1,13 +1,12 @@
 """`q20 subjects`: checking and growing a catalog."""
 
-import json
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.output import fail
+from app.cli.output import fail, failing_on, show
 
 if TYPE_CHECKING:
     from subjects.subject import Subject
@@ -22,10 +21,8 @@ def check(
     """Print a catalog as it is understood, as JSON; or say what is wrong with it."""
     from subjects.catalog import CatalogError, as_entry, read_catalog
 
-    try:
-        _print([as_entry(subject) for subject in read_catalog(file)])
-    except CatalogError as error:
-        fail(error)
+    with failing_on(CatalogError):
+        show([as_entry(subject) for subject in read_catalog(file)])
 
 
 @commands.command()
@@ -56,7 +53,7 @@ def add(
         if title and Path(title).suffix and Path(title).is_file():
             fail(f"{title} is a file: give it to --from if it is a catalog, or else to --titles")
     faults: list[str] = []
-    try:
+    with failing_on(CatalogError, SettingsError):
         if to:
             check_appendable(to)
         if catalog:
@@ -68,11 +65,9 @@ def add(
         override = {} if category is None else {"category": category}
         subjects = parse_entries([as_entry(subject) | override for subject in subjects])
         added = append_subjects(to, subjects) if to and subjects else subjects
-    except (CatalogError, SettingsError) as error:
-        fail(error)
     if title and not added:
         fail(f"{to}: there is already a subject named {subjects[0].name!r}")
-    _print(as_entry(added[0]) if title else list(map(as_entry, added)))
+    show(as_entry(added[0]) if title else list(map(as_entry, added)))
     if faults:
         fail(f"{len(added)} were drafted, but not all: {' / '.join(faults)}")
 
@@ -122,8 +117,3 @@ def _drafts(titles: list[str], faults: list[str]) -> "list[Subject]":
     except KeyboardInterrupt:
         faults.append("interrupted")
     return subjects
-
-
-def _print(value: object) -> None:
-    # As bytes, so that the output is UTF-8 whatever the terminal's or the pipe's encoding.
-    typer.echo(json.dumps(value, ensure_ascii=False, indent=2).encode())

@@ -8,14 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.output import fail
+from app.cli.output import fail, failing_on
 from app.game import verify as checks
 
 MAX_AUDIT_BYTES = 256 * 1024 * 1024
-TIMEOUT_SECONDS = 30
-PAGE = re.compile(r"(?:/v1)?/(sessions|runs)/([^/.]+)$")
+PAGE = re.compile(r"(?:/v1)?/(sessions|runs)/([\w-]+)$")
 NOT_BLANK = re.compile(r"\S")
-ROUTES = {"sessions": "audit", "runs": "export"}
+ROUTES = {"sessions": "/v1/sessions/{}/audit", "runs": "/v1/runs/{}/export"}
 
 
 def verify(
@@ -27,8 +26,7 @@ def verify(
     ] = None,
 ) -> None:
     """Check a round's, or a whole run's, receipts, excerpts and score. Exits 0 only if all hold."""
-    fetched = audit.lower().startswith(("http://", "https://"))
-    data = _fetch(audit) if fetched else _read(Path(audit))
+    data = _fetch(audit) if audit.lower().startswith(("http://", "https://")) else _read(audit)
     if len(data) > MAX_AUDIT_BYTES:
         fail(f"{audit} is too large to be an audit")
     try:
@@ -73,33 +71,19 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _read(file: Path) -> bytes:
+def _read(file: str) -> bytes:
     try:
-        with file.open("rb") as opened:
+        with Path(file).open("rb") as opened:
             return opened.read(MAX_AUDIT_BYTES + 1)
     except OSError as error:
         fail(f"can't read {file}: {error.strerror}")
 
 
 def _fetch(address: str) -> bytes:
-    import httpx
+    from q20_client import Q20Error, transport, urls
 
-    body = bytearray()
-    try:
-        url = httpx.URL(address)
-        path = PAGE.sub(lambda page: f"/v1/{page[1]}/{page[2]}/{ROUTES[page[1]]}", url.path)
-        url = url.copy_with(path=path).copy_set_param("include", "snapshots")
-        with httpx.stream("GET", url, timeout=TIMEOUT_SECONDS, follow_redirects=True) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > MAX_AUDIT_BYTES:
-                    break
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        fail(f"can't fetch {address}: {error}")
-    if response.is_error:
-        try:
-            cause = json.loads(body)["detail"]
-        except (KeyError, TypeError, ValueError):
-            cause = response.reason_phrase
-        fail(f"{address} answered {response.status_code}: {cause}")
-    return bytes(body)
+    url = urls.web_url(address) or fail(f"{address} is not a usable URL")
+    path = url.raw_path.decode().partition("?")[0]
+    url = url.copy_with(path=PAGE.sub(lambda page: ROUTES[page[1]].format(page[2]), path))
+    with failing_on(Q20Error):
+        return transport.download(url.copy_set_param("include", "snapshots"), MAX_AUDIT_BYTES)

@@ -11,7 +11,7 @@ from app.game.contract import MAX_LENGTH
 from app.oracle.names import fallback_verdict
 from subjects.catalog import name_key
 from subjects.encoding import decode, read_file
-from subjects.errors import CatalogError, quoted
+from subjects.errors import CatalogError, at, quoted
 from subjects.subject import Subject
 
 SHIPPED_QUESTIONS = Path(__file__).parent / "labelled" / "questions.jsonl"
@@ -22,10 +22,6 @@ MAX_TEXT_LENGTH = max(MAX_LENGTH.values())
 
 LABELS = ("YES", "NO", "RATHER_YES", "RATHER_NO", "UNKNOWN")
 _LABEL_KEYS = ("answer", "accept", "verdict", "wins")
-
-
-class LabelsError(Exception):
-    """One line that names the place and the cause."""
 
 
 @dataclass(frozen=True)
@@ -63,22 +59,15 @@ def read_rows(path: Path, *catalogs: Sequence[Subject]) -> list[Row]:
     def named(name: str) -> Subject:
         return by_name.get(name_key(name)) or _also_called(name, catalogs)
 
-    for number, line in enumerate(_text(path).split("\n"), 1):
-        try:
-            if line.strip():
+    with at(path):
+        lines = decode(read_file(path, MAX_FILE_BYTES), path).split("\n")
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            with at(f"{path}, line {number}"):
                 rows.append(_row(number, _fields(line), named))
-        except LabelsError as error:
-            raise LabelsError(f"{path}, line {number}: {error}") from error
     if not rows:
-        raise LabelsError(f"{path} holds no questions or guesses")
+        raise CatalogError(f"{path} holds no questions or guesses")
     return rows
-
-
-def _text(path: Path) -> str:
-    try:
-        return decode(read_file(path, MAX_FILE_BYTES), path)
-    except CatalogError as error:
-        raise LabelsError(f"{path}: {error}") from error
 
 
 def _fields(line: str) -> dict[str, Any]:
@@ -87,15 +76,15 @@ def _fields(line: str) -> dict[str, Any]:
         value = json.loads(line.lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large"
-        raise LabelsError(f"not JSON ({cause}); write one object a line") from error
+        raise CatalogError(f"not JSON ({cause}); write one object a line") from error
     if not isinstance(value, dict):
-        raise LabelsError("not a JSON object; write one object a line")
+        raise CatalogError("not a JSON object; write one object a line")
     return {key.strip().lower(): field for key, field in value.items() if field is not None}
 
 
 def _row(line: int, fields: dict[str, Any], named: Callable[[str], Subject]) -> Row:
     if ("question" in fields) == ("name" in fields):
-        raise LabelsError('give either "question", or "name" and "description"')
+        raise CatalogError('give either "question", or "name" and "description"')
     asks = "question" in fields
     return Row(
         line,
@@ -113,9 +102,9 @@ def _string(fields: dict[str, Any], key: str) -> str:
     value = fields.get(key)
     text = str(value).strip() if type(value) in (str, int) else ""  # a subject may be 1984
     if not 0 < len(text) <= MAX_TEXT_LENGTH:
-        raise LabelsError(f'"{key}" must be text of 1 to {MAX_TEXT_LENGTH} characters')
+        raise CatalogError(f'"{key}" must be text of 1 to {MAX_TEXT_LENGTH} characters')
     if any("\ud800" <= character <= "\udfff" for character in text):
-        raise LabelsError(f'"{key}" holds half of a surrogate pair')
+        raise CatalogError(f'"{key}" holds half of a surrogate pair')
     return text
 
 
@@ -123,22 +112,22 @@ def _also_called(name: str, catalogs: Sequence[Sequence[Subject]]) -> Subject:
     for catalog in catalogs:
         named = [subject for subject in catalog if fallback_verdict(subject, name)]
         if len(named) > 1:
-            raise LabelsError(f"several subjects are called {quoted(name)}; give the exact name")
+            raise CatalogError(f"several subjects are called {quoted(name)}; give the exact name")
         if named:
             return named[0]
-    raise LabelsError(f"no subject is called {quoted(name)}; give its catalog with --subjects")
+    raise CatalogError(f"no subject is called {quoted(name)}; give its catalog with --subjects")
 
 
 def _accepted(fields: dict[str, Any]) -> tuple[str, ...]:
     keys = [key for key in _LABEL_KEYS if key in fields]
     if len(keys) != 1:
-        raise LabelsError(f"give exactly one of {', '.join(map(json.dumps, _LABEL_KEYS))}")
+        raise CatalogError(f"give exactly one of {', '.join(map(json.dumps, _LABEL_KEYS))}")
     value = fields[keys[0]]
     given = value if isinstance(value, list) else [value]
     spelt = (str(answer).strip().upper().replace(" ", "_") for answer in given)
     accepted = tuple({"TRUE": "YES", "FALSE": "NO"}.get(answer, answer) for answer in spelt)
     if not accepted or not set(accepted) <= set(LABELS):
         allowed = "true or false" if keys == ["wins"] else f"among {', '.join(LABELS)}"
-        raise LabelsError(f'"{keys[0]}" must be {allowed}, not {quoted(json.dumps(value))}')
+        raise CatalogError(f'"{keys[0]}" must be {allowed}, not {quoted(json.dumps(value))}')
     # UNKNOWN does not win either.
     return ("NO", "UNKNOWN") if keys == ["wins"] and accepted == ("NO",) else accepted

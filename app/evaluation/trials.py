@@ -1,15 +1,18 @@
 """Puts labelled rows to an oracle."""
 
-import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
+
+from rich.progress import TimeRemainingColumn
 
 from app.evaluation.labels import Row, direction
+from app.guesser.halting import work_through
+from app.guesser.screen import progress_bar
 from app.oracle.rulings import Oracle, Ruling
 
-Grade = Literal["right", "wrong", "unknown"]
+GRADES = ("right", "wrong", "unknown")
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Trial:
     seconds: float
 
     @property
-    def grade(self) -> Grade:
+    def grade(self) -> str:
         answer = direction(self.ruling.answer)
         if answer in map(direction, self.row.accepted):
             return "right"
@@ -41,27 +44,19 @@ class Trial:
 
 
 async def run_trials(
-    oracle: Oracle,
-    rows: Sequence[Row],
-    answers: Sequence[str],
-    concurrency: int,
-    record: Callable[[Trial], None],
+    oracle: Oracle, rows: Sequence[Row], answers: Sequence[str], at_once: int, trials: list[Trial]
 ) -> None:
-    """Records each trial as it ends, so that a failure loses none. The first failure is raised."""
-    waiting = iter(rows)
+    """Adds each trial to `trials` as it ends, so that a failure loses none."""
 
-    async def work() -> None:
-        for row in waiting:
-            started = time.perf_counter()
-            if row.question is None:
-                ruling = await oracle.judge(row.subject, row.name, row.description)
-            else:
-                ruling = await oracle.rule(row.subject, row.question, answers)
-            record(Trial(row, ruling, time.perf_counter() - started))
+    async def ask(row: Row) -> None:
+        started = time.perf_counter()
+        if row.question is None:
+            ruling = await oracle.judge(row.subject, row.name, row.description)
+        else:
+            ruling = await oracle.rule(row.subject, row.question, answers)
+        trials.append(Trial(row, ruling, time.perf_counter() - started))
+        bar.advance(task)
 
-    try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(min(concurrency, len(rows))):
-                workers.create_task(work())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    with progress_bar("Asking", TimeRemainingColumn()) as bar:
+        task = bar.add_task("", total=len(rows))
+        await work_through(rows, ask, at_once)

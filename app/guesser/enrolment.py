@@ -4,15 +4,17 @@ import asyncio
 import os
 import re
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic import JsonValue
 
 from app.game.editions import DEFAULT_EDITION
-from app.guesser.errors import Stop
+from app.guesser.halting import Stop
 from app.guesser.keyring import Slot
-from q20_client import AsyncClient, Misconfigured, Refused, RetryPolicy, Unavailable
+from app.guesser.screen import note
+from q20_client import AsyncClient, Misconfigured, Refused, Unavailable
+from q20_client.errors import SuppressRefusal
 from q20_client.urls import THIS_MACHINE, host
 from q20_client.views import Agent, NewAgent
 
@@ -28,18 +30,14 @@ def key_from(variable: str) -> str | None:
     return key or None
 
 
-@asynccontextmanager
-async def connect(url: str, retries: RetryPolicy) -> AsyncIterator[AsyncClient]:
-    """A client with no key, once a referee has answered: until then the URL may be wrong."""
-    async with AsyncClient(url, "", retries) as client:
-        try:
-            async with asyncio.timeout(FIRST_CONTACT_SECONDS):
-                await client.edition(DEFAULT_EDITION)
-        except (Refused, TimeoutError) as error:
-            raise Stop(f"no referee answers at {client.url}: check --url") from error
-        except (Misconfigured, Unavailable) as error:
-            raise Stop(f"{error}: check --url, and that the referee is running") from error
-        yield client
+async def check_referee(client: AsyncClient) -> None:
+    """Before the client has a key: until a referee has answered, the URL may be wrong."""
+    try:
+        await asyncio.wait_for(client.edition(DEFAULT_EDITION), FIRST_CONTACT_SECONDS)
+    except (Refused, TimeoutError) as error:
+        raise Stop(f"no referee answers at {client.url}: check --url") from error
+    except (Misconfigured, Unavailable) as error:
+        raise Stop(f"{error}: check --url, and that the referee is running") from error
 
 
 @contextmanager
@@ -83,17 +81,11 @@ class Enrolment:
     """One agent for each referee, name and `settings`. Finding it gives the client its key."""
 
     def __init__(
-        self,
-        client: AsyncClient,
-        note: Callable[[str], None],
-        name: str | None,
-        default_name: str,
-        settings: Mapping[str, JsonValue],
+        self, client: AsyncClient, name: str | None, usual_name: str, settings: dict[str, JsonValue]
     ) -> None:
         self._client = client
-        self._note = note
         self._chosen = name and name.strip()
-        self._name = self._chosen or default_name[:MAX_STEM_CHARS]
+        self._name = self._chosen or usual_name[:MAX_STEM_CHARS]
         self._slot = Slot("agents", {"referee": client.url, "name": self._name, **settings})
 
     async def find(self) -> Agent | None:
@@ -115,35 +107,27 @@ class Enrolment:
             entry.agents.append(NewAgent(id=new.id, name=new.name, api_key=new.api_key))
             self._slot.write(entry)
         if len(entry.agents) > 1:
-            self._note("The referee no longer knows the saved key: it was reset, or replaced it.")
-        self._note(f"Registered as {new.name}. Its key is in {self._slot.file}")
+            note("The referee no longer knows the saved key: it was reset, or replaced it.")
+        note(f"Registered as {new.name}. Its key is in {self._slot.file}")
         self._client.key = new.api_key
         return Agent(id=new.id, name=new.name)
 
     async def _adopt(self, key: str) -> Agent | None:
-        try:
-            with holding(self._client, key):
-                agent = await self._client.me()
-        except Refused as refusal:
-            if refusal.code == "unauthorized":
-                return None
-            raise
         self._client.key = key
-        return agent
+        with SuppressRefusal("unauthorized"):
+            return await self._client.me()
+        self._client.key = ""
+        return None
 
     async def _take_a_name(self, model: str | None, admin_key: str | None) -> NewAgent:
         suffixed = [f"{self._name}-{secrets.token_hex(2)}" for _ in range(SUFFIX_TRIES)]
-        for name in [self._name] if self._chosen else [self._name, *suffixed]:
-            try:
-                with holding(self._client, admin_key):
+        with SuppressRefusal("registration_closed"), holding(self._client, admin_key):
+            for name in [self._name] if self._chosen else [self._name, *suffixed]:
+                with SuppressRefusal("name_taken"):
                     return await self._client.register(name, model)
-            except Refused as refusal:
-                if refusal.code == "registration_closed":
-                    cure = "ask its operator for an agent's key, and set Q20_AGENT_KEY"
-                    raise Stop(f"this referee's registration is closed: {cure}") from refusal
-                if refusal.code != "name_taken":
-                    raise
-        raise Stop(
-            f"the name {self._name} is taken, by someone else or by you with other settings: "
-            "choose another --name, or set Q20_AGENT_KEY to that agent's key"
-        )
+            raise Stop(
+                f"the name {self._name} is taken, by someone else or by you with other settings: "
+                "choose another --name, or set Q20_AGENT_KEY to that agent's key"
+            )
+        cure = "ask its operator for an agent's key, and set Q20_AGENT_KEY"
+        raise Stop(f"this referee's registration is closed: {cure}")

@@ -1,10 +1,39 @@
-"""Stopping all of a command's rounds together."""
+"""Working on many things at once, and stopping them together."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from typing import TypeVar
 
 from q20_client import Q20Error, RetryPolicy
+
+Item = TypeVar("Item")
+
+
+class Stop(Q20Error):
+    """A command's own reason to stop: one line that names the cause, and the cure if it has one."""
+
+
+async def work_through(
+    items: Iterable[Item], work: Callable[[Item], Awaitable[None]], at_once: int
+) -> None:
+    """After a failure nothing is begun. What is in hand is paid for, so it is let finish."""
+    waiting = iter(items)
+    failures: list[Exception] = []
+
+    async def worker() -> None:
+        try:
+            for item in waiting:
+                if not failures:
+                    await work(item)
+        except Exception as failure:
+            failures.append(failure)
+
+    async with asyncio.TaskGroup() as workers:
+        for _ in range(at_once):
+            workers.create_task(worker())
+    if failures:
+        raise failures[0]
 
 
 class HaltingPolicy(RetryPolicy):
@@ -12,17 +41,12 @@ class HaltingPolicy(RetryPolicy):
 
     def __init__(self, patience: float, note: Callable[[str], None]) -> None:
         super().__init__(patience, note)
-        self._cause: Q20Error | None = None
         self._halted = asyncio.Event()
-
-    def halt(self, cause: Q20Error) -> None:
-        """The first cause is the one that is reported."""
-        self._cause = self._cause or cause
-        self._halted.set()
+        self.halt = self._halted.set
 
     def check(self) -> None:
-        if self._cause:
-            raise self._cause
+        if self._halted.is_set():
+            raise Stop("another round has stopped")
 
     async def sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

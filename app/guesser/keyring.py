@@ -1,7 +1,7 @@
 """What is kept between commands, in the user's config folder and readable by them alone."""
 
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from app.game.wire import canonical, sha256
-from app.guesser.errors import Stop
+from app.guesser.halting import Stop
 from q20_client.views import NewAgent
 
 
@@ -25,8 +25,8 @@ class Entry(BaseModel):
 class Slot:
     """One file for one purpose, so that commands with other purposes never contend for it."""
 
-    def __init__(self, folder: str, about: Mapping[str, JsonValue]) -> None:
-        self._about = dict(about)
+    def __init__(self, folder: str, about: dict[str, JsonValue]) -> None:
+        self._about = about
         digest = sha256(canonical(self._about))[:16]
         self.file = user_config_path("q20") / folder / f"{digest}.json"
 

@@ -1,8 +1,8 @@
 """A chat model as the Guesser. What it writes is its move; what its provider breaks is not."""
 
 import secrets
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import httpx
 
@@ -10,13 +10,15 @@ from app.game.contract import FINISH_REASONS, Violation, parse
 from app.game.conversation import variation_token
 from app.game.wire import canonical
 from app.guesser.cost_cap import CostCap
-from app.guesser.errors import Stop
-from app.guesser.halting import HaltingPolicy
+from app.guesser.halting import HaltingPolicy, Stop
+from app.guesser.screen import note
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
 from app.llm.errors import BadRequest, ChatError, ContextOverflow, Filtered, Outage
 from app.llm.request import Messages
-from q20_client import RetryPolicy, Unavailable, alternating
+from q20_client import Q20Error, RetryPolicy, Unavailable, alternating
+from q20_client.conversation import body_of
+from q20_client.urls import host, web_url
 from q20_client.views import Edition
 
 TRIAL_PATIENCE_SECONDS = 30
@@ -29,56 +31,58 @@ class OutOfContext(Stop):
     """The conversation has outgrown what the model's server will read."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    """The Guesser's bytes, and what its provider reported about them."""
+def model_url(typed: str, referee: str) -> str:
+    if (parsed := web_url(typed)) is None:
+        raise Stop("--base-url is not a usable URL: give one like https://api.openai.com/v1")
+    if parsed.userinfo or parsed.fragment:
+        raise Stop("--base-url can't hold a password or a #: keys go in the environment")
+    url, mark, query = str(parsed).partition("?")  # Azure's has `?api-version=`
+    url = url.rstrip("/").removesuffix("/chat/completions")
+    if _place(url.removesuffix("/v1")) == _place(referee):
+        # Easily done, as vLLM's default port is also ours; and the model's key would go there.
+        raise Stop("--base-url is the referee's address: give the model's server")
+    return url + mark + query
 
-    body: bytes
-    finish_reason: str | None = None
-    tokens: int | None = None
-    cost_usd: float | None = None
+
+def _place(url: str) -> tuple[str, int | None, str]:
+    return host(url), httpx.URL(url).port, httpx.URL(url).path.rstrip("/")
 
 
+@dataclass
 class Guesser:
-    def __init__(
-        self,
-        chat: ChatClient,
-        edition: Edition,
-        retries: HaltingPolicy,
-        cost_cap: CostCap,
-        note: Callable[[str], None],
-        *,
-        use_schema: bool,
-        short_context: bool,
-    ) -> None:
-        self.short_context = short_context
+    chat: ChatClient
+    retries: HaltingPolicy
+    cost_cap: CostCap
+    use_schema: bool
+    short_context: bool
+    edition: Edition = field(init=False)  # once the referee has said which
+
+    def __post_init__(self) -> None:
         self.answered_by: set[str] = set()  # a router or an alias may stand for several models
-        self._chat = chat
-        self._edition = edition
-        self._schema = edition.action_schema if use_schema else None
-        self._retries = retries
-        self._cost_cap = cost_cap
-        self._note = note
-        self._noted: set[str] = set()
+        self._tried = False
+        self._note_once = cache(note)
 
     async def try_out(self) -> None:
         """One call like a round's first, to find a wrong URL, key, model or setting."""
+        if self._tried:
+            return
+        self._tried = True
         begin = {"category": "person", "event": "BEGIN", "variation_token": variation_token(1)}
         messages = [
-            {"role": "system", "content": self._edition.system_message},
+            {"role": "system", "content": self.edition.system_message},
             {"role": "user", "content": canonical(begin)},
         ]
-        reply = self.reply(await self._complete(messages, trial=True))
-        self._cost_cap.check()
+        reply = await self._complete(messages, trial=True)
+        self.cost_cap.check()
         reason = FINISH_REASONS.get((reply.finish_reason or "").lower())
-        if isinstance(move := parse(reply.body, reason), Violation):
-            self._note(f"Warning: the model's trial reply was a format error: {move.detail}")
+        if isinstance(move := parse(body_of(reply.text), reason), Violation):
+            note(f"Warning: the model's trial reply was a format error: {move.detail}")
 
     async def think(self, messages: Messages, earlier: Completion | None) -> Completion:
         """`earlier` is the round's last completion, whose prompt was shorter."""
         completion = await self._complete(alternating(messages))
         if completion.lost_context_since(earlier or completion):
-            cut = f"{self._chat.endpoint.label} read only part of the conversation"
+            cut = f"{self.chat.endpoint.label} read only part of the conversation"
             if self.short_context:
                 self._note_once(f"Warning: {cut}.")
             elif not await self._reads_all(messages, earlier or completion):
@@ -95,67 +99,53 @@ class Guesser:
         recount = await self._complete([fresh, *rest])
         return recount.prompt_tokens > earlier.prompt_tokens and not recount.prompt_truncated
 
-    def reply(self, completion: Completion) -> Reply:
-        reason = completion.finish_reason
-        if reason and reason.lower() not in FINISH_REASONS:
-            self._note_once(f"The finish reason {reason[:40]!r} is unknown, so it is left out.")
-            reason = None
-        return Reply(
-            completion.text.encode(errors="surrogatepass"),
-            reason,
-            completion.prompt_tokens + completion.completion_tokens or None,
-            completion.cost_usd,
-        )
-
     async def _complete(self, messages: Messages, trial: bool = False) -> Completion:
+        """Its cost is that of all the attempts, since one that fails may be billed."""
+        schema = self.edition.action_schema if self.use_schema else None
         costs: list[float | None] = []
 
         async def attempt() -> Completion:
-            try:
-                completion = await self._call(messages, costs)
-            except Outage as outage:
-                if trial and isinstance(outage.__cause__, httpx.TransportError):
-                    raise Stop(outage.explain()) from outage
-                raise Unavailable(outage.explain(), PROVIDER, "", outage.retry_after) from outage
-            except ChatError as error:
-                if trial or not isinstance(error, Filtered):
-                    raise _stop(error) from error
-                # This prompt will never pass, so it is played as the refusal that it is.
-                self._note_once(f"Warning: {error}. That counts as a format error.")
-                free = None if self._cost_cap.spent is None else 0  # one gap hides the run's cost
-                return Completion("", "content_filter", cost_usd=free)
-            if (completion.finish_reason or "").lower() in BROKEN_OFF:
-                raise Unavailable(f"{self._chat.endpoint.label} broke off its reply", PROVIDER)
-            return completion
+            async with self.cost_cap.one_call():
+                self.retries.check()
+                try:
+                    completion = await self.chat.complete(messages, schema, name="action")
+                except ChatError as error:
+                    costs.append(self.cost_cap.charge(error.cost_usd, replied=False))
+                    if isinstance(error, Filtered) and not trial:
+                        return self._as_refusal(error)
+                    raise _translated(error, trial) from error
+                costs.append(self.cost_cap.charge(completion.cost_usd, replied=True))
+            return self._checked(completion)
 
-        briefly = RetryPolicy(min(self._retries.patience, TRIAL_PATIENCE_SECONDS), self._note)
-        completion = await (briefly if trial else self._retries).run(attempt)
+        briefly = RetryPolicy(min(self.retries.patience, TRIAL_PATIENCE_SECONDS), note)
+        completion = await (briefly if trial else self.retries).run(attempt)
         billed = [cost for cost in costs if cost is not None]
         return replace(completion, cost_usd=sum(billed)) if billed else completion
 
-    async def _call(self, messages: Messages, costs: list[float | None]) -> Completion:
-        """One attempt. Its cost is charged, and added to `costs`, even if it fails."""
-        async with self._cost_cap.one_call():
-            self._retries.check()
-            try:
-                completion = await self._chat.complete(messages, self._schema, name="action")
-            except ChatError as error:
-                costs.append(error.cost_usd)
-                self._cost_cap.charge(error.cost_usd, replied=False)
-                raise
-            costs.append(completion.cost_usd)
-            if completion.model:
-                self.answered_by.add(completion.model)
-            self._cost_cap.charge(completion.cost_usd, replied=True)
-            return completion
+    def _as_refusal(self, error: Filtered) -> Completion:
+        """This prompt will never pass, so it is played as the refusal that it is."""
+        self._note_once(f"Warning: {error}. That counts as a format error.")
+        free = None if self.cost_cap.spent is None else 0  # one gap hides the run's cost
+        return Completion("", "content_filter", cost_usd=free)
 
-    def _note_once(self, text: str) -> None:
-        if text not in self._noted:
-            self._noted.add(text)
-            self._note(text)
+    def _checked(self, completion: Completion) -> Completion:
+        if completion.model:
+            self.answered_by.add(completion.model)
+        reason = (completion.finish_reason or "").lower()
+        if reason in BROKEN_OFF:
+            raise Unavailable(f"{self.chat.endpoint.label} broke off its reply", PROVIDER)
+        if reason and reason not in FINISH_REASONS:
+            self._note_once(f"The finish reason {reason[:40]!r} is unknown, so it is left out.")
+            return replace(completion, finish_reason=None)
+        return completion
 
 
-def _stop(error: ChatError) -> Stop:
+def _translated(error: ChatError, trial: bool) -> Q20Error:
+    # On the trial call, a server that can't be reached more likely has another URL.
+    if isinstance(error, Outage) and not (
+        trial and isinstance(error.__cause__, httpx.TransportError)
+    ):
+        return Unavailable(error.explain(), PROVIDER, "", error.retry_after)
     said = error.explain().replace("API key", "API key in Q20_GUESSER_API_KEY", 1)
     if isinstance(error, ContextOverflow):
         return OutOfContext(f"{said}; or add --short-context to resign such rounds")

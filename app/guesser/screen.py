@@ -1,71 +1,73 @@
-"""Writing to a terminal. What a server or a model wrote is text: never markup or control codes."""
+"""Progress and notes, on stderr. What a server or a model wrote is text, never control codes."""
 
-import io
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import timedelta
+from statistics import fmean
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, SpinnerColumn
 
-from app.guesser.tally import Tally
 from q20_client.text import scrub
 from q20_client.views import Session
 
 
-def new_console(stderr: bool = False) -> Console:
-    stream = sys.stderr if stderr else sys.stdout
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(errors="replace")  # not every terminal is UTF-8
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+def note(text: str) -> None:
+    print(scrub(text), file=sys.stderr)
 
 
-class Screen:
-    """Progress and notes, all on stderr."""
-
-    def __init__(self) -> None:
-        self._console = new_console(stderr=True)
-
-    def note(self, text: str) -> None:
-        self._console.print(scrub(text), soft_wrap=True)
-
-    @contextmanager
-    def progress(
-        self, title: str, rounds: int, done: int = 0
-    ) -> Iterator[Callable[[Tally, Session], None]]:
-        """A bar in a terminal; elsewhere, a line as each round ends."""
-        live = self._console.is_interactive
-        bar = Progress(
-            SpinnerColumn("line"),
-            title,
-            BarColumn(bar_width=16),
-            MofNCompleteColumn(),
-            TextColumn("{task.description}", markup=False),
-            console=self._console,
-            transient=True,
-            disable=not live,
-            refresh_per_second=4,
-        )
-        task = bar.add_task("", total=rounds, completed=done)
-
-        def changed(tally: Tally, session: Session) -> None:
-            finished = max(done, len(tally.finished))
-            if live:
-                bar.update(task, completed=finished, description=_status(tally))
-            elif session.outcome:
-                self.note(f"{title} {finished}/{rounds}  {_status(tally)}")
-
-        with bar:
-            yield changed
+def progress_bar(title: str, last_column: ProgressColumn | str = "{task.description}") -> Progress:
+    """Shown only in a terminal, and gone at the end."""
+    console = Console(stderr=True)
+    columns = SpinnerColumn("line"), title, BarColumn(16), MofNCompleteColumn()
+    hidden = not console.is_interactive
+    return Progress(*columns, last_column, console=console, transient=True, disable=hidden)
 
 
-def _status(tally: Tally) -> str:
-    score, cost, left = tally.score, tally.cost_usd, tally.seconds_left
-    parts = (
-        f"{tally.turns} turns",
-        score is not None and f"score {score:.1f}",
-        cost is not None and f"${cost:.4f}",
-        left and f"{timedelta(seconds=round(left))} left",
-    )
-    return "  ".join(part for part in parts if part)
+class Tally:
+    """How a batch of rounds is going: a bar in a terminal; elsewhere, a line as each round ends."""
+
+    def __init__(self, title: str, rounds: int, parallel: int, limit: int, done: int = 0) -> None:
+        self.rounds = rounds
+        self.parallel = parallel
+        self.done = done
+        self.sessions: dict[str, Session] = {}
+        self.bar = progress_bar(title)
+        self._task = self.bar.add_task("", total=rounds, completed=done)
+        self._title = title
+        self._limit = limit
+        self._turn_seconds: list[float] = []  # of the turns that this command played
+
+    @property
+    def finished(self) -> list[Session]:
+        return [session for session in self.sessions.values() if session.outcome]
+
+    def moved(self, session: Session, seconds: float) -> None:
+        self.sessions[session.id] = session
+        self._turn_seconds.append(seconds)
+        self.done = max(self.done, len(self.finished))
+        if not self.bar.disable:
+            self.bar.update(self._task, completed=self.done, description=self._status())
+        elif session.outcome:
+            note(f"{self._title} {self.done}/{self.rounds}  {self._status()}")
+
+    def _status(self) -> str:
+        status = f"{len(self._turn_seconds)} turns"
+        if self.finished:  # the mean starts low, since good rounds end first
+            status += f"  score {fmean(each.score or 0 for each in self.finished):.1f}"
+        if costs := [each.cost_usd for each in self.sessions.values() if each.cost_usd is not None]:
+            status += f"  ${sum(costs):.4f}"
+        if turns := self._turns_in_a_row():
+            status += f"  {timedelta(seconds=round(turns * fmean(self._turn_seconds)))} left"
+        return status
+
+    def _turns_in_a_row(self) -> float:
+        """A round goes on like the finished ones that got as far; else half-way to the limit."""
+        lengths = [session.next_turn - 1 for session in self.finished]
+        played = [each.next_turn - 1 for each in self.sessions.values() if not each.outcome]
+        played += [0] * (self.rounds - len(self.sessions))
+        to_go = {}
+        for so_far in set(played):
+            longer = [length - so_far for length in lengths if length > so_far]
+            to_go[so_far] = fmean(longer) if longer else max(1, (self._limit - so_far) / 2)
+        turns = [to_go[so_far] for so_far in played]
+        return max([sum(turns) / self.parallel, *turns])

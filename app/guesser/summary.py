@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from q20_client.views import Agent, Figures, Report, Row, Run
+from q20_client.views import Agent, Figures, Report, Row, Run, Session
 
 TURNS = {
     "repeat": "repeated",
@@ -15,16 +15,9 @@ TURNS = {
 }
 
 
-class PracticeRound(BaseModel):
-    id: str
-    outcome: str | None
-    score: int | None
-    url: str
-
-
 class Summary(BaseModel):
     agent: Agent | None = None
-    practice: list[PracticeRound] = []
+    practice: list[dict[str, Any]] = []
     run: Run | None = None
     url: str | None = None
     row: Row | None = None
@@ -34,9 +27,10 @@ class Summary(BaseModel):
     answered_by: list[str] = []
     error: str | None = None
 
-    @property
-    def resumable(self) -> bool:
-        return self.run is not None and self.run.status == "active"
+    def practised(self, sessions: list[Session], referee: str) -> None:
+        for each in sessions:
+            page = {"url": f"{referee}/sessions/{each.id}"}
+            self.practice.append(each.model_dump(include={"id", "outcome", "score"}) | page)
 
     def for_scripts(self) -> dict[str, Any]:
         """Flat, and always with the same keys."""
@@ -50,9 +44,7 @@ class Summary(BaseModel):
         }
 
     def for_people(self) -> list[str]:
-        lines = [
-            f"Practice  {each.outcome}, score {each.score}: {each.url}" for each in self.practice
-        ]
+        lines = ["Practice  {outcome}, score {score}: {url}".format_map(r) for r in self.practice]
         run, row = self.run, self.row
         if self.agent and run and run.score is not None and not run.void_reason:
             lines.append(f"Agent     {self.agent.name}")

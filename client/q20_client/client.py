@@ -11,12 +11,13 @@ from pydantic import BaseModel, ValidationError
 
 from q20_client import views, wire
 from q20_client.conversation import Reply, body_of
-from q20_client.errors import Refused, Unavailable
+from q20_client.errors import Refused
 from q20_client.retries import RetryPolicy
 from q20_client.transport import BlockingTransport, Transport, blocking
 from q20_client.urls import LOCAL_REFEREE, referee_url
 
 View = TypeVar("View", bound=BaseModel)
+Item = TypeVar("Item")
 
 PAGE_SIZE = 200
 MAX_COST_USD = 10**6
@@ -51,13 +52,13 @@ class AsyncClient:
         return await self._get(views.Edition, "editions", edition_id)
 
     async def pools(self) -> list[views.Pool]:
-        return await self._list(views.Page[views.Pool], "pools")
+        return await self._list(views.Page[views.Pool], "/v1/pools")
 
     async def subjects(
         self, pool: str | None = None, split: str | None = None, category: str | None = None
     ) -> list[views.Subject]:
         choice = {"pool": pool, "split": split, "category": category}
-        return await self._list(views.Page[views.Subject], "subjects", **choice)
+        return await self._list(views.Page[views.Subject], "/v1/subjects", **choice)
 
     async def open_session(
         self,
@@ -124,7 +125,7 @@ class AsyncClient:
         return await self._get(views.Dispute, "disputes", dispute_id)
 
     async def boards(self) -> list[views.Board]:
-        return await self._list(views.Page[views.Board], "boards")
+        return await self._list(views.Page[views.Board], "/v1/boards")
 
     async def board(self, board_id: str) -> views.Board:
         return await self._get(views.Board, "boards", board_id)
@@ -172,16 +173,17 @@ class AsyncClient:
             try:
                 response = await self._transport.send(request)
             except httpx.HTTPError as error:
-                # Only the kind of error: its text may quote a header.
-                kind = type(error.__cause__ or error).__name__
-                trouble = f"can't reach the referee at {self.url} ({kind})"
-                raise Unavailable(trouble) from error
+                raise wire.unreachable(error, self.url) from error
             if not response.is_success:
                 raise wire.error_for(response, self.url)
             self.retries.renew()
             return response
 
         return await (self.retries.run(attempt, self._sleep) if resend else attempt())
+
+    async def items(self, /, path: str, **query: Any) -> list[dict[str, Any]]:
+        """Every item of any list, such as `/v1/disputes`, page after page."""
+        return await self._list(views.Page[dict[str, Any]], path, **query)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -201,10 +203,11 @@ class AsyncClient:
     async def _post(self, view: type[View], *path: str, **options: Any) -> View:
         return self._read(view, await self.request("POST", _path(path), **options))
 
-    async def _list(self, view: type[views.Page[View]], route: str, **query: Any) -> list[View]:
+    async def _list(self, view: type[views.Page[Item]], path: str, **query: Any) -> list[Item]:
         items, cursor = [], None
         while True:
-            page = await self._get(view, route, limit=PAGE_SIZE, cursor=cursor, **query)
+            response = await self.request("GET", path, limit=PAGE_SIZE, cursor=cursor, **query)
+            page = self._read(view, response)
             items += page.items
             if not (cursor := page.next):
                 return items
@@ -261,6 +264,7 @@ class Client:
     resign_run = blocking(AsyncClient.resign_run)
     report = blocking(AsyncClient.report)
     request = blocking(AsyncClient.request)
+    items = blocking(AsyncClient.items)
     close = blocking(AsyncClient.close)
 
     def __enter__(self) -> Self:

@@ -12,7 +12,7 @@ from typing import Any, Self, SupportsIndex
 
 from q20_client.client import AsyncClient, _BlockingClient
 from q20_client.conversation import Message, Reply
-from q20_client.errors import Q20Error, Refused
+from q20_client.errors import Q20Error, Refused, SuppressRefusal
 from q20_client.retries import PATIENCE_SECONDS, RetryPolicy
 from q20_client.transport import blocking
 from q20_client.views import Session
@@ -136,13 +136,11 @@ class AsyncEnv(_Options):
         self._session = None
 
     async def _open(self, choice: dict[str, Any]) -> Session:
-        if not self._has_key:
-            await self._enrol()
-        try:
+        if self._has_key:
             return await self._client.open_session(**choice)
-        except Refused as refusal:
-            if self._has_key or refusal.code != "unauthorized":
-                raise
+        await self._enrol()
+        with SuppressRefusal("unauthorized"):
+            return await self._client.open_session(**choice)
         await self._enrol(forgotten=self._client.key)  # the referee has a new database
         return await self._client.open_session(**choice)
 

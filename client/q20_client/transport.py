@@ -15,11 +15,13 @@ import httpx
 from q20_client.direct import DirectConnection
 from q20_client.errors import Misconfigured
 from q20_client.urls import THIS_MACHINE, host
-from q20_client.wire import Request
+from q20_client.wire import Request, error_for, unreachable
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+
+DOWNLOAD_SECONDS = 30  # of silence
 
 
 class Transport:
@@ -81,6 +83,25 @@ def blocking(
         raise RuntimeError(f"{method.__name__} waited for an event loop")
 
     return call
+
+
+def download(url: httpx.URL, limit: int) -> bytes:
+    """A file from anyone, so it is cut once past `limit`. With no key, redirects are followed."""
+    body = bytearray()
+    try:
+        with (
+            connect(httpx.Client, str(url)) as http,
+            http.stream("GET", url, timeout=DOWNLOAD_SECONDS, follow_redirects=True) as response,
+        ):
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > limit:
+                    break
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise unreachable(error, str(url)) from error
+    if response.is_error:
+        raise error_for(httpx.Response(response.status_code, content=bytes(body)), str(url))
+    return bytes(body)
 
 
 def connect(kind: type[Http], url: str) -> Http:

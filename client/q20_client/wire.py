@@ -62,5 +62,11 @@ def error_for(response: httpx.Response, url: str) -> Q20Error:
     return not_a_referee(response, url)
 
 
+def unreachable(error: Exception, url: str) -> Unavailable:
+    """Only the kind of error is named: its text may quote a header."""
+    kind = type(error.__cause__ or error).__name__
+    return Unavailable(f"can't reach the referee at {url} ({kind})")
+
+
 def not_a_referee(response: httpx.Response, url: str) -> Misconfigured:
     return Misconfigured(f"{url} doesn't answer like a q20 referee ({response.status_code})")

@@ -68,6 +68,13 @@ def test_a_disagreement_can_be_made_a_correction(api, agent, recheck):
     assert [question in recheck().output for question in QUESTIONS[:3]] == [False, True, False]
 
 
+def test_an_unusable_reply_leaves_its_ruling_unchecked(api, recheck, second):
+    second.respond = "Who knows?"
+    result = recheck("--sample", "2")
+    assert (result.exit_code, result.stderr.count("stays unchecked")) == (0, 2)
+    assert ok(api.get(recheck.oracle))["rechecks"] == []
+
+
 def test_an_outage_is_no_finding(api, recheck, second):
     second.respond = fake_chat.out_of_credit()
     stopped = recheck()

@@ -11,7 +11,11 @@ from app.game import receipts
 from app.game.verify import FRACTIONS, Unverified, verify
 from app.services.audit.audits import Audit
 from tests import fake_chat
+from tests import relay as relays
+from tests.postgres import free_port
 from tests.referee import ok
+
+relay = relays.relay  # a fixture
 
 
 @pytest.fixture
@@ -56,6 +60,16 @@ def test_what_cannot_be_checked_gets_one_line_that_says_why(api, agent, game, tm
         assert (code, cause in line) == (1, True), line
     assert "can't read" in run(tmp_path)[1]
     assert "still hidden" in run(f"{api.url}{agent.practise().path}/audit")[1]
+
+
+def test_a_download_follows_a_redirect_and_stops_at_the_limit(api, game, relay, monkeypatch):
+    moved = {"Location": f"{api.url}{game.path}/audit?include=snapshots"}
+    relay.faults = {"GET saved.json": [(302, moved, b"")]}
+    assert run(f"{relay.url}/saved.json")[0] == 0
+    assert "can't reach" in run(f"http://127.0.0.1:{free_port()}/saved.json")[1]
+    assert "not a usable URL" in run("http://[")[1]
+    monkeypatch.setattr("app.cli.verify.MAX_AUDIT_BYTES", 100)
+    assert "too large" in run(f"{api.url}/sessions/{game.id}")[1]
 
 
 def rewritten(text, number):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.guesser.cost_cap import CostCap
-from app.guesser.errors import Stop
+from app.guesser.halting import Stop
 
 
 @given(cap=st.floats(0.01, 5), cost=st.floats(0.05, 2), rounds=st.integers(1, 40))

@@ -1,5 +1,6 @@
 """Which agent plays, where its key is kept, and who is sent which key."""
 
+import hashlib
 import json
 from urllib.parse import urlsplit
 
@@ -15,6 +16,19 @@ def test_keys_are_readable_by_their_owner_alone(bench, config):
     (saved,) = config.glob("agents/*.json")
     assert json.loads(saved.read_text())["agents"][0]["api_key"] not in output
     assert all(path.stat().st_mode & 0o077 == 0 for path in [config, *config.rglob("*")])
+
+
+def test_a_key_that_a_release_saved_is_found(api, agent, bench, config):
+    unset = dict.fromkeys(["max_tokens", "reasoning_effort", "seed", "temperature", "top_p"])
+    about = {"referee": api.url, "name": "tiny", "model": "tiny", "provider": "localhost"}
+    about |= unset | {"schema": True}
+    digest = hashlib.sha256(json.dumps(about, sort_keys=True, separators=(",", ":")).encode())
+    saved = {"id": agent.agent["id"], "name": "tester", "api_key": agent.key}
+    (config / "agents").mkdir(parents=True)
+    file = config / "agents" / f"{digest.hexdigest()[:16]}.json"
+    file.write_text(json.dumps({"about": about, "agents": [saved]}))
+
+    assert bench.report()["agent"] == "tester"
 
 
 def test_only_what_changes_play_makes_another_agent(api, bench):
