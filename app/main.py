@@ -80,7 +80,7 @@ def create_app(
             yield
 
     app = create_api(referee, lifespan, settings.trusted_proxies)
-    add_site(app, referee)
+    add_site(app)
     app.router.routes.append(McpDoor(referee).route)
     return app
 

@@ -1,5 +1,7 @@
 """What the pool adds to a start, and a drawn board of 10,000 subjects beside one of 10.
 
+Then a run's page on an undrawn board of 10,000, beside one whose subjects just fill a page.
+
 python -m benchmarks.scale
 """
 
@@ -17,6 +19,7 @@ import psutil
 
 from app.clock import system_clock
 from app.game.contract import Ask
+from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.ranking.boards import install_defaults
 from app.store.database import Database
 from app.store.schema import migrate
@@ -66,6 +69,14 @@ async def measure(port: int) -> None:
     for step in STEPS:
         few, many = (median(times[step, size]) for size in SIZES)
         print(f"{step + ', ms':<16}{few:>7.1f}{many:>7.1f}{many / few:>7.2f}")
+
+    for size in (MAX_LISTED_SUBJECTS, SIZES[1]):
+        await admin.post("/v1/boards", {"id": f"all-{size}", "subjects": entries[:size]})
+        run = await agent.post("/v1/runs", {"board": f"all-{size}"})
+        await agent.post(f"/v1/runs/{run['id']}/resign")
+        for _ in range(3):
+            await timed("page", size, agent.send("GET", f"/runs/{run['id']}"))
+        print(f"a run's page, {size} subjects: {median(times['page', size]):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -48,10 +48,10 @@ async def _opinion(model: Model, name: str, case: Case, bill: list[Opinion]) -> 
     async def ask(form: Form, subject: dict[str, str], shown: Iterable[Excerpt]) -> Reply:
         # Sorted, so that their order doesn't tell which were cited.
         passages = dict(enumerate(sorted({each.text for each in shown if each.text}), 1))
-        data = {"subject": subject, "passages": passages, "question": case.question}
+        data = {"subject": subject, "passages": passages, "question": case.seen.question}
         return await model.ask("judge", form, as_data(data), bill)
 
-    grounds, given = case.grounds, direction(case.ruling.answer)
+    grounds, given = case.seen, direction(case.ruling.answer)
     named = {"name": case.subject.name, "category": case.subject.category}
     described = named | {"description": case.subject.description}
     own = await ask(question_form(case.answers), described, grounds.excerpts + grounds.uncited)

@@ -4,9 +4,12 @@ import logging
 from asyncio import CancelledError
 from collections.abc import Sequence
 from math import ceil
+from typing import TypeVar
 
 from app.logs import request_id
 from app.store.database import StoreError
+
+Thing = TypeVar("Thing")
 
 MAX_FIELD_NAME = 80
 
@@ -71,6 +74,12 @@ class Failed(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+def found(thing: Thing | None, name: str, hint: str = "") -> Thing:
+    if thing is None:
+        raise NotFound(name, hint)
+    return thing
 
 
 def field_error(path: Sequence[int | str], message: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -18,6 +18,14 @@ from retrieval.documents import Document, Fetched, Passage
 from subjects.catalog import name_key
 from subjects.pools import Split
 from subjects.subject import Subject
+
+View = TypeVar("View", bound=BaseModel)
+
+
+def view_of(view: type[View], /, *rows: object, **fields: object) -> View:
+    """Each field that the view declares is given, or else copied from the last row that has it."""
+    held = {name: value for row in rows for name, value in vars(row).items()}
+    return view(**{name: held[name] for name in view.model_fields if name in held} | fields)
 
 
 class SubjectView(BaseModel):

@@ -1,9 +1,9 @@
 """The queries of audits and disputes. Those named public show only revealed play."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import sqlalchemy as sa
+from pydantic import BaseModel, Field
 
 from app.store import tables
 from app.store.queries import (
@@ -20,24 +20,20 @@ from app.store.queries import (
     subjects,
     turns,
 )
-from app.store.tables import (
-    Dispute,
-    StoredRuling,
-    Turn,
-)
+from app.store.tables import Dispute, DisputeStatus, StoredRuling, Turn
 from app.store.transaction import Transaction
 
 _PUBLIC = revealed(sessions) & sessions.c.withheld_reason.is_(None)
 
 
-class PublicResult(NamedTuple):
+class AgentResult(BaseModel):
     agent: str
-    board_id: str | None
+    board: str | None = Field(description="Null for practice.")
     edition: str
-    score: float
     rounds: int
     wins: int
-    session_id: str
+    score: float
+    session: str = Field(description="One of those rounds.")
 
 
 def public_subjects(tx: Transaction, name_key: str) -> list[tables.StoredSubject]:
@@ -49,30 +45,36 @@ def public_subjects(tx: Transaction, name_key: str) -> list[tables.StoredSubject
     return tx.select(tables.StoredSubject, query.order_by(played.desc(), subjects.c.key))
 
 
-def public_results(tx: Transaction, keys: Sequence[str], limit: int) -> list[PublicResult]:
+def public_results(tx: Transaction, keys: Sequence[str], limit: int) -> list[AgentResult]:
     """How each agent fared on a subject, after appeals, on each board and in practice."""
     run, rescores = runs.alias(), tables.Rescore.table
     of_round = rescores.c.session_id == sessions.c.id
     on_appeal = sa.select(sa.func.min(rescores.c.score)).where(of_round).scalar_subquery()
     won = (sessions.c.outcome == "success") | on_appeal.is_not(None)
-    groups = (agents.c.id, agents.c.name, sessions.c.board_id, sessions.c.edition)
-    mean = sa.func.avg(sa.func.coalesce(on_appeal, sessions.c.score)).label("corrected")
+    dropped = sa.exists().where(
+        rescores.c.remedy == "subject_dropped",
+        rescores.c.board_id == sessions.c.board_id,
+        rescores.c.subject_key == sessions.c.subject_key,
+    )
+    mean = sa.func.avg(sa.func.coalesce(on_appeal, sessions.c.score)).label("score")
     query = (
         sa.select(
-            *groups[1:],
+            agents.c.name.label("agent"),
+            sessions.c.board_id.label("board"),
+            sessions.c.edition,
+            sa.func.count().label("rounds"),
+            sa.func.sum(sa.case((won, 1), else_=0)).label("wins"),
             mean,
-            sa.func.count(),
-            sa.func.sum(sa.case((won, 1), else_=0)),
-            sa.func.max(sessions.c.id),
+            sa.func.max(sessions.c.id).label("session"),
         )
         .select_from(sessions.join(agents).outerjoin(run, run.c.id == sessions.c.run_id))
         .where(sessions.c.subject_key.in_(keys), _PUBLIC)
         .where(~agents.c.banned, run.c.void_reason.is_(None))
-        .where(~sa.exists().where(of_round, rescores.c.score.is_(None)))
-        .group_by(*groups)
+        .where(~sa.exists().where(of_round, rescores.c.score.is_(None)), ~dropped)
+        .group_by(agents.c.id, sessions.c.board_id, sessions.c.edition)
         .order_by(sessions.c.board_id.nulls_last(), mean, agents.c.name)
     )
-    return [PublicResult(*row) for row in tx.execute(query.limit(limit))]
+    return [AgentResult(**row) for row in tx.execute(query.limit(limit)).mappings()]
 
 
 def public_rulings() -> Condition:
@@ -114,14 +116,8 @@ def public_decisions(tx: Transaction, ruling_ids: Sequence[str]) -> list[Dispute
     return tx.select(Dispute, query.order_by(disputes.c.decided_at))
 
 
-def corrections_on(tx: Transaction, board_id: str) -> list[Dispute]:
-    """Oldest first."""
-    query = disputes.select().join(sessions).order_by(disputes.c.decided_at)
-    where = sessions.c.board_id == board_id, disputes.c.new_answer.is_not(None)
+def disputes_on(tx: Transaction, board_id: str, status: DisputeStatus) -> list[Dispute]:
+    """In the order in which they were decided or, if open, raised."""
+    query = disputes.select().join(sessions).order_by(disputes.c.decided_at, disputes.c.created_at)
+    where = sessions.c.board_id == board_id, disputes.c.status == status
     return tx.select(Dispute, query.where(*where))
-
-
-def open_disputes(tx: Transaction, board_id: str) -> list[str]:
-    query = sa.select(disputes.c.id).join(sessions).order_by(disputes.c.created_at)
-    on_board = query.where(sessions.c.board_id == board_id, disputes.c.status == "open")
-    return list(tx.execute(on_board).scalars())

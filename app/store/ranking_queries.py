@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from app.store import tables
 from app.store.queries import (
@@ -23,15 +24,14 @@ from app.store.queries import (
     standings,
     turns,
 )
-from app.store.tables import (
-    Agent,
-    Member,
-    Run,
-    Standing,
-)
+from app.store.tables import Agent, Board, Json, Member, Run, Session, Standing
 from app.store.transaction import Transaction
 
+rounds = tables.RunRound.table
+
 OVERDUE_A_BATCH = 50
+FLAGGED = (sa.cast(rulings.c.flags, sa.Text) != "[]") | rulings.c.superseded_by.is_not(None)
+_COUNTS = ~rounds.c.result["excluded"].as_boolean()
 
 
 class Overdue(NamedTuple):
@@ -57,6 +57,12 @@ class RuledTurn:
     superseded_by: str | None
 
 
+class CategoryScore(BaseModel):
+    score: float
+    success_rate: float
+    rounds: int
+
+
 # Built once, since nearly every request runs them.
 _IDLE = sa.select(sessions.c.id).where(OPEN_PRACTICE, sessions.c.expires_at <= NOW)
 _LATE = sa.select(runs.c.id).where(
@@ -76,23 +82,57 @@ def finished_rounds(tx: Transaction, run_id: str) -> int:
     return int(tx.execute(query).scalar_one())
 
 
-def ruled_turns(tx: Transaction, where: Condition) -> list[RuledTurn]:
+def ruled_turns(tx: Transaction, of: Run | Session, *where: Condition) -> list[RuledTurn]:
+    owner = sessions.c.run_id if isinstance(of, Run) else sessions.c.id
     columns = {**dict(rulings.c.items()), **dict(turns.c.items())}
     query = (
         sa.select(*(columns[name] for name in RuledTurn.__dataclass_fields__))
         .select_from(sessions.join(turns).outerjoin(rulings))
-        .where(where, turns.c.answered_at.is_not(None))
+        .where(owner == of.id, turns.c.answered_at.is_not(None), *where)
         .order_by(turns.c.session_id, turns.c.turn)
     )
     return [RuledTurn(*row) for row in tx.execute(query)]
 
 
-def turns_of_run(tx: Transaction, run_id: str) -> list[RuledTurn]:
-    return ruled_turns(tx, sessions.c.run_id == run_id)
+def subjects_of(tx: Transaction, run: Run) -> list[str]:
+    """Their keys: in the board's order or, if it is drawn, in the run's."""
+    query = sa.select(rounds.c.subject_key).where(rounds.c.run_id == run.id)
+    if tx.one(Board, id=run.board_id).draw:
+        return list(tx.execute(query.order_by(rounds.c.run_index)).scalars())
+    met = set(tx.execute(query.where(rounds.c.round == 1)).scalars())
+    listed = sa.select(members.c.subject_key).where(members.c.board_id == run.board_id)
+    return [key for key in tx.execute(listed.order_by(members.c.position)).scalars() if key in met]
 
 
-def turns_of_session(tx: Transaction, session_id: str) -> list[RuledTurn]:
-    return ruled_turns(tx, sessions.c.id == session_id)
+def results_of(tx: Transaction, run_id: str, keys: Sequence[str] | None) -> Sequence[Json]:
+    query = sa.select(rounds.c.result).where(rounds.c.run_id == run_id)
+    if keys is not None:
+        query = query.where(rounds.c.subject_key.in_(keys))
+    return tx.execute(query.order_by(rounds.c.run_index)).scalars().all()
+
+
+def worst_results(tx: Transaction, run_id: str, limit: int) -> Sequence[Json]:
+    """Of the rounds that were dealt, and still count."""
+    dealt = sa.select(sessions.c.run_index).where(sessions.c.run_id == run_id)
+    query = (
+        sa.select(rounds.c.result)
+        .where(rounds.c.run_id == run_id, rounds.c.run_index.in_(dealt), _COUNTS)
+        .order_by(rounds.c.result["score"].as_integer().desc(), rounds.c.run_index)
+    )
+    return tx.execute(query.limit(limit)).scalars().all()
+
+
+def category_scores(tx: Transaction, run: Run) -> dict[str, CategoryScore]:
+    # Not a join: `rounds` has no index on its subject, and would be read once for each member.
+    category = sa.select(members.c.category).where(members.c.subject_key == rounds.c.subject_key)
+    named = category.limit(1).scalar_subquery().label("name")
+    won = sa.case((rounds.c.result["outcome"].as_string() == "success", 1), else_=0)
+    sums = sa.func.sum(rounds.c.result["score"].as_integer()), sa.func.sum(won), sa.func.count()
+    query = sa.select(named, *sums).where(rounds.c.run_id == run.id, _COUNTS).group_by(named)
+    return {
+        name: CategoryScore(score=total / count, success_rate=wins / count, rounds=count)
+        for name, total, wins, count in sorted(tx.execute(query))
+    }
 
 
 def members_at(
@@ -115,7 +155,6 @@ def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = F
 
 
 def runs_that_met(tx: Transaction, board_id: str, subject_key: str) -> list[Run]:
-    rounds = tables.RunRound.table
     met = sa.exists().where(rounds.c.run_id == runs.c.id, rounds.c.subject_key == subject_key)
     query = runs.select().where(runs.c.board_id == board_id, met)
     return tx.select(Run, query.order_by(runs.c.agent_id, runs.c.id))

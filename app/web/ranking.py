@@ -91,15 +91,14 @@ def runs_page(
 
 @router.get("/runs/{run_id}")
 def run_page(request: Request, referee: Admitted, run_id: str, skip: Skip = 0) -> Response:
-    # One more than is shown tells whether another page follows.
-    run = runs.read(referee, run_id, slice(skip, skip + MAX_LISTED_SUBJECTS + 1))
+    shown = slice(skip, skip + MAX_LISTED_SUBJECTS)
+    run = runs.read(referee, run_id, shown)
     return render(
         request,
         "run.html",
         run=run,
-        next_skip=skip + MAX_LISTED_SUBJECTS,
-        most_subjects=MAX_LISTED_SUBJECTS,
-        report=reports.of_run(referee, run_id) if run.revealed else None,
+        shown=shown,
+        report=reports.of_run(referee, run_id, shown) if run.revealed else None,
         oracle=leaderboard.oracle(referee, run.oracle),
         edition=rules.edition(run.edition),
     )

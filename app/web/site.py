@@ -1,22 +1,29 @@
-"""Adds the website to the application."""
+"""The website as a whole: its pages, and what needs no database."""
 
+from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from app.services.errors import NotFound
-from app.services.referee import Referee
-from app.web import audits, files, ranking
-from app.web.routing import refused
+from app.web import audits, ranking
+from app.web.rendering import HEADERS, origin, render
+from app.web.routing import new_router, refused
 
 FOR_PROGRAMS = ("v1", "mcp", "static")
+# Queries are sortings, searches and highlights of pages that have an address without them.
+ROBOTS = "User-agent: *\nDisallow: /*?\nDisallow: /sessions/*/snapshots/\nDisallow: /v1/*/export\n"
+
+router = new_router()
+_static = StaticFiles(packages=[("app.web", "static"), ("fastapi_offline", "static")])  # Swagger UI
 
 
-def add_site(app: FastAPI, referee: Referee) -> None:
-    app.state.referee = referee
-    for router in (ranking.router, audits.router, files.router):
-        app.include_router(router, include_in_schema=False)
+def add_site(app: FastAPI) -> None:
+    for each in (ranking.router, audits.router, router):
+        app.include_router(each, include_in_schema=False)
     as_problem: Any = app.exception_handlers[HTTPException]
 
     @app.exception_handler(404)
@@ -26,3 +33,31 @@ def add_site(app: FastAPI, referee: Referee) -> None:
             return refused(request, NotFound("page"))
         problem: Response = await as_problem(request, error)
         return problem
+
+
+@router.get("/static/{name}")
+async def static_file(request: Request, name: str) -> Response:
+    response = await _static.get_response(name, request.scope)
+    response.headers.update(HEADERS)
+    return response
+
+
+@router.get("/favicon.ico")
+async def favicon(request: Request) -> Response:
+    return await static_file(request, "icon.svg")
+
+
+@router.get("/docs")
+async def docs_page(request: Request) -> Response:
+    return render(request, "docs.html")
+
+
+@router.get("/llms.txt")
+def llms_txt(request: Request) -> Response:
+    text = files("app").joinpath("guesser/llms.txt").read_text("utf-8")
+    return PlainTextResponse(text.replace("$url", origin(request)))
+
+
+@router.get("/robots.txt")
+async def robots_txt() -> Response:
+    return PlainTextResponse(ROBOTS)

@@ -51,10 +51,10 @@ class Table:
 
 def tables(ranking: Leaderboard, choice: Choice, size: int = ROWS_A_PAGE) -> list[Table]:
     """Those that new runs join come first, then the imported, and then those of other oracles."""
-    found, wanted = [], choice.q.casefold().split()
+    found = []
     for (tier, oracle), group in groupby(ranking.rows, lambda row: (row.tier, row.oracle)):
         table_id, ranked = f"{tier}-{oracle}", list(group)
-        matching = _sorted([row for row in ranked if _holds(row, wanted)], choice)
+        matching = _chosen(ranked, choice)
         if matching and choice.table in ("", table_id):
             pages = ceil(len(matching) / size)
             page = min(choice.page, pages)
@@ -63,18 +63,15 @@ def tables(ranking: Leaderboard, choice: Choice, size: int = ROWS_A_PAGE) -> lis
     return sorted(found, key=lambda each: (each.oracle != ranking.ranking, each.tier != "imported"))
 
 
-def _holds(row: Row, words: list[str]) -> bool:
-    names = f"{row.agent} {row.model or ''}".casefold()
-    return all(word in names for word in words)
-
-
-def _sorted(rows: list[Row], choice: Choice) -> list[Row]:
-    """Rows that lack the figure come last, whichever the order."""
+def _chosen(rows: list[Row], choice: Choice) -> list[Row]:
+    """Searched and sorted. Rows that lack the figure come last, whichever the order."""
 
     def key(row: Row) -> str | float:
         value: str | float = getattr(row, choice.sort)
         return value.casefold() if isinstance(value, str) else value
 
+    for word in choice.q.casefold().split():
+        rows = [row for row in rows if word in f"{row.agent} {row.model or ''}".casefold()]
     known = [row for row in rows if getattr(row, choice.sort) is not None]
     unknown = [row for row in rows if getattr(row, choice.sort) is None]
     return sorted(known, key=key, reverse=choice.order == "desc") + unknown

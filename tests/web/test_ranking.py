@@ -2,13 +2,16 @@
 
 import json
 import subprocess
+from unittest.mock import Mock
 
 from app.main import open_database
 from app.services.audit import rechecks
 from app.services.limits import MAX_LISTED_SUBJECTS
+from app.services.ranking.figures import Result
 from app.services.ranking.leaderboard import Leaderboard, Row
 from app.store.tables import Recheck
 from app.web.tables import ROWS_A_PAGE, Choice, tables
+from subjects.subject import Subject
 from tests.referee import ok
 from tests.web.pages import SECRETS, entry, hosted_run, new_board, uphold, visit
 
@@ -325,3 +328,34 @@ def test_a_run_over_more_subjects_than_a_page_holds_is_paged(api, agent):
     assert not second.find("//a[@rel='next']")
     assert "no more" in visit(api, path, skip=9999).text
     assert "All 501 subjects, as JSON" in visit(api, "/boards/cup").text
+
+
+def test_a_paged_run_counts_the_pages_turns_and_the_whole_runs_scores(api, agent, monkeypatch):
+    monkeypatch.setattr("app.web.ranking.MAX_LISTED_SUBJECTS", 1)
+    new_board(api, names=["Kettle", "Spoon"])
+    path = f"/runs/{agent.play_run('cup', ['Kettle', 'Spoon'])['id']}"
+
+    first, second = visit(api, path), visit(api, path, skip=1)
+
+    assert "3 turns, as played, on this page’s subjects" in first.text
+    assert "Wrong guesses: 0" in first.text and "Wrong guesses: 3" in second.text
+    for page in (first, second):
+        assert "100% of 6 won0.5" in page.text
+        assert page.texts("//dl[@class='tally']//a")[0].startswith("Spoon")
+    assert not second.find("//a[@rel='next']")
+    assert "no more" in visit(api, path, skip=10**30).text
+    assert ok(api.get(f"/v1{path}/report"))["turns"]["total"] == 9
+
+
+def test_a_runs_page_loads_only_the_rounds_and_subjects_that_it_shows(api, agent, monkeypatch):
+    monkeypatch.setattr("app.web.ranking.MAX_LISTED_SUBJECTS", 2)
+    new_board(api, names=[f"Widget {number}" for number in range(30)])
+    run = agent.start_run("cup")
+    ok(agent.post(f"/v1/runs/{run['id']}/resign"))
+    results, subjects = Mock(wraps=Result), Mock(wraps=Subject.of)
+    monkeypatch.setattr("app.services.ranking.results.Result", results)
+    monkeypatch.setattr(Subject, "of", subjects)
+
+    visit(api, f"/runs/{run['id']}")
+
+    assert (subjects.call_count, results.call_count) == (2, 12)  # for the grid and the report

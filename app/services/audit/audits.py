@@ -1,7 +1,7 @@
 """A revealed round, whole: every reply, ruling and receipt, and the snapshots behind them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -14,12 +14,12 @@ from app.game.rounds import Outcome
 from app.game.wire import canonical, sha256
 from app.services import accounts
 from app.services.audit import rulings
-from app.services.audit.rulings import Grounds, Played, Sourced
-from app.services.errors import Forbidden, NotFound, Withheld
+from app.services.audit.rulings import Excerpt, Grounds, Played, Sourced
+from app.services.errors import Forbidden, Withheld, found
 from app.services.play.sessions import RawReply
 from app.services.ranking import results, runs
 from app.services.ranking.figures import GUESSER, Usage, usage
-from app.services.records import SubjectView, load_subject, move_of
+from app.services.records import SubjectView, load_subject, move_of, view_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import (
@@ -119,15 +119,9 @@ def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool
         audit = _audit(tx, session)
         audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
         if snapshots:
-            used = {
-                e.snapshot
-                for turn in audit.turns
-                for e in turn.excerpts + turn.uncited
-                if e.snapshot
-            }
             audit.snapshots = {
                 stored.sha256: None if stored.withheld_reason else stored.content.decode()
-                for stored in tx.among(Snapshot, "sha256", used)
+                for stored in tx.among(Snapshot, "sha256", _sources(audit))
             }
         return audit
 
@@ -135,18 +129,12 @@ def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool
 def snapshot(referee: Referee, session_id: str, digest: str, admin: bool = False) -> SnapshotView:
     """Only through a session that used it: that a snapshot exists would tell of a subject."""
     with referee.reading() as tx:
-        session = readable_session(tx, session_id, admin)
-        for ruling in _rulings_of(tx, tx.all(Turn, session_id=session.id)):
-            for source in ruling.excerpts + ruling.uncited:
-                if source["snapshot"] == digest:
-                    stored = tx.one(Snapshot, sha256=digest)
-                    if stored.withheld_reason and not admin:
-                        raise _withheld(
-                            "snapshot", stored.withheld_reason, f"Its hash is {digest}."
-                        )
-                    text = stored.content.decode()
-                    return SnapshotView.model_validate(source | {"sha256": digest, "text": text})
-        raise NotFound("snapshot", "This session's rulings didn't use it.")
+        sources = _sources(_audit(tx, readable_session(tx, session_id, admin)))
+        source = found(sources.get(digest), "snapshot", "This session's rulings didn't use it.")
+        stored = tx.one(Snapshot, sha256=digest)
+    if stored.withheld_reason and not admin:
+        raise _withheld("snapshot", stored.withheld_reason, f"Its hash is {digest}.")
+    return view_of(SnapshotView, source, sha256=digest, text=stored.content.decode())
 
 
 def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
@@ -170,9 +158,7 @@ def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
 
 
 def readable_session(tx: Transaction, session_id: str, admin: bool = False) -> Session:
-    session = tx.find(Session, id=session_id)
-    if session is None:
-        raise NotFound("session")
+    session = found(tx.find(Session, id=session_id), "session")
     if not admin:
         if not queries.is_revealed(tx, Session, session.id):
             raise hidden("round")
@@ -194,25 +180,28 @@ def _withheld(thing: str, reason: str, kept: str) -> Withheld:
     return Withheld("withheld", f"The operator has withheld this {thing}: “{reason}” {kept}")
 
 
-def _rulings_of(tx: Transaction, turns: Iterable[Turn]) -> list[StoredRuling]:
-    return tx.among(StoredRuling, "id", {turn.ruling_id for turn in turns if turn.ruling_id})
+def _sources(audit: Audit) -> dict[str, Excerpt]:
+    """An excerpt of each snapshot that the round's rulings used, by the snapshot's hash."""
+    return {
+        e.snapshot: e for turn in audit.turns for e in turn.excerpts + turn.uncited if e.snapshot
+    }
 
 
 def _audit(tx: Transaction, session: Session) -> Audit:
     bound = tx.all(Turn, session_id=session.id)
     turns = [turn for turn in bound if turn.answered_at]
-    grounds = rulings.grounds(tx, _rulings_of(tx, turns))
-    used = usage(session, ranking_queries.turns_of_session(tx, session.id))
+    ruling_ids = {turn.ruling_id for turn in turns if turn.ruling_id}
+    grounds = rulings.grounds(tx, tx.among(StoredRuling, "id", ruling_ids))
+    used = usage(session, ranking_queries.ruled_turns(tx, session))
     oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
     disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
     rescores, reported = _rescores(tx, session), session.reported or {}
     won = (rescore.score for rescore in rescores if rescore.score is not None)
-    return Audit(
-        **dict(used),
-        id=session.id,
+    return view_of(
+        Audit,
+        session,
+        used,
         subject=SubjectView.of(load_subject(tx, session.subject_key)),
-        edition=session.edition,
-        round=session.round,
         agent=accounts.public_name(tx.one(Agent, id=session.agent_id)),
         board=session.board_id,
         run=session.run_id,
@@ -221,9 +210,6 @@ def _audit(tx: Transaction, session: Session) -> Audit:
         oracle_embedded=oracle.get("embedded", False),
         credit=rulings.credit(tx, session),
         limit=EDITIONS[session.edition].limit,
-        counted=session.counted,
-        outcome=session.outcome,
-        score=session.score,
         corrected_score=min(won, default=session.score),
         excluded=any(rescore.score is None for rescore in rescores),
         rescores=rescores,
@@ -232,13 +218,7 @@ def _audit(tx: Transaction, session: Session) -> Audit:
         formats={kind.upper(): form for kind, form in (reported.get("formats") or FORMATS).items()},
         calls=reported.get("calls", {}) if reported else _calls(turns, grounds, used),
         flags=sorted({flag for each in grounds.values() for flag in each.flags}),
-        created_at=session.created_at,
-        finished_at=ended,
         duration_seconds=(ended - session.created_at).total_seconds() if ended else None,
-        opening=session.opening,
-        salt=session.salt,
-        commitment=session.commitment,
-        closing_receipt=session.closing_receipt,
         turns=[
             _turn(turn, grounds.get(turn.ruling_id or "", Grounds()), disputed[turn.turn])
             for turn in turns
@@ -267,13 +247,7 @@ def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:
     else:
         rescores = tx.all(Rescore, session_id=session.id)
     return [
-        RescoreView(
-            remedy=each.remedy,
-            turn=each.turn if each.session_id == session.id else None,
-            score=each.score,
-            reason=each.reason,
-            created_at=each.created_at,
-        )
+        view_of(RescoreView, each, turn=each.turn if each.session_id == session.id else None)
         for each in results.bearing_on(rescores, session.id, session.subject_key)
     ]
 
@@ -281,21 +255,15 @@ def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:
 def _turn(turn: Turn, grounds: Grounds, open_disputes: int) -> AuditTurn:
     assert turn.answered_at
     move = move_of(turn)
-    return AuditTurn.of(
+    return view_of(
+        AuditTurn,
         turn,
-        raw_sha256=sha256(turn.raw),
-        raw_size=turn.raw_size,
-        recorded=None if isinstance(move, Violation) else serialise(move),
-        violation=turn.violation,
-        violation_detail=move.detail if isinstance(move, Violation) else None,
-        reply=turn.reply,
-        counted=turn.counted,
-        reused=turn.reused,
-        tokens=turn.tokens,
-        cost_usd=turn.cost_usd,
-        referee_ms=round((turn.answered_at - turn.bound_at).total_seconds() * 1000),
-        receipt=turn.receipt,
-        open_disputes=open_disputes,
+        RawReply.of(turn),
+        grounds,
         **rulings.played(move),
-        **dict(grounds),
+        raw_sha256=sha256(turn.raw),
+        recorded=None if isinstance(move, Violation) else serialise(move),
+        violation_detail=move.detail if isinstance(move, Violation) else None,
+        referee_ms=round((turn.answered_at - turn.bound_at).total_seconds() * 1000),
+        open_disputes=open_disputes,
     )

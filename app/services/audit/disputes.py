@@ -5,17 +5,15 @@ from datetime import datetime
 
 from pydantic import Field
 
-from app.game.contract import Ask
-from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.services import accounts
 from app.services.admission import Caller
-from app.services.audit import corrections, rescoring, rulings
+from app.services.audit import corrections, rulings
 from app.services.audit.audits import readable_session
 from app.services.audit.rulings import Grounds, Played
-from app.services.errors import Conflict, Invalid, NotFound
+from app.services.errors import Conflict, Invalid, found
 from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
-from app.services.records import load_subject, move_of
+from app.services.records import load_subject, move_of, view_of
 from app.services.referee import Referee
 from app.store import audit_queries, queries
 from app.store.tables import (
@@ -86,7 +84,7 @@ def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
             raise Invalid("This round was imported: its rulings are not this referee's to correct.")
         for same in tx.all(Dispute, session_id=session.id, turn=turn.turn, status="open"):
             if (same.agent_id, same.reason) == (agent_id, new.reason):
-                return _view(tx, same, caller.is_admin)
+                return view(tx, same, caller.is_admin)
         disputed = Dispute(
             id=new_id("dis"),
             ruling_id=turn.ruling_id,
@@ -96,41 +94,36 @@ def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
             reason=new.reason,
             created_at=referee.clock(),
         )
-        return _view(tx, tx.add(disputed), caller.is_admin)
+        return view(tx, tx.add(disputed), caller.is_admin)
 
 
 def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
     if new.drop_subject and not new.rescore:
         raise Invalid("drop_subject: it changes scores, so send rescore too")
     with referee.writing() as tx:
-        disputed, now = _named(tx, dispute_id, lock=True), referee.clock()
+        disputed = found(tx.find(Dispute, id=dispute_id, lock=True), "dispute")
         if disputed.decided_at:
             raise Conflict(
                 "dispute_decided", "This dispute is decided. Open another to revisit it."
             )
-        if new.answer:
-            _check_answer(tx, disputed, new.answer)
         decided = replace(
             disputed,
             status="upheld" if new.answer or new.drop_subject else "rejected",
             decision=new.reason,
             new_answer=new.answer,
-            decided_at=now,
+            decided_at=referee.clock(),
         )
         tx.update(disputed, decided)
-        if new.rescore:
-            rescoring.rescore(tx, decided, new.drop_subject, now)
-        if new.answer:
-            corrections.correct(tx, referee, decided, now)
-        return _view(tx, decided, admin=True)
+        corrections.apply(tx, referee, decided, new.rescore, new.drop_subject)
+        return view(tx, decided, admin=True)
 
 
 def read(referee: Referee, dispute_id: str, caller: Caller) -> DisputeView:
     """Whoever raised a dispute can follow it by its id."""
     with referee.reading() as tx:
-        disputed = _named(tx, dispute_id)
+        disputed = found(tx.find(Dispute, id=dispute_id), "dispute")
         _disputable(tx, disputed.session_id, caller)
-        return _view(tx, disputed, caller.is_admin)
+        return view(tx, disputed, caller.is_admin)
 
 
 def listing(
@@ -141,7 +134,7 @@ def listing(
     if not admin:
         where.append(audit_queries.public_disputes())
     with referee.reading() as tx:
-        return paged(tx, Dispute, window, lambda disputed: _view(tx, disputed, admin), *where)
+        return paged(tx, Dispute, window, lambda disputed: view(tx, disputed, admin), *where)
 
 
 def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withholding:
@@ -153,9 +146,7 @@ def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withh
 
 def withhold_snapshot(referee: Referee, digest: str, new: Withholding) -> Withholding:
     with referee.writing() as tx:
-        snapshot = tx.find(Snapshot, sha256=digest)
-        if snapshot is None:
-            raise NotFound("snapshot")
+        snapshot = found(tx.find(Snapshot, sha256=digest), "snapshot")
         tx.update(snapshot, replace(snapshot, withheld_reason=new.reason))
     return new
 
@@ -168,47 +159,25 @@ def _disputable(tx: Transaction, session_id: str, caller: Caller) -> Session:
     return readable_session(tx, session_id, caller.is_admin)
 
 
-def _check_answer(tx: Transaction, disputed: Dispute, answer: str) -> None:
-    asked = isinstance(move_of(_turn(tx, disputed)), Ask)
-    edition = EDITIONS[tx.one(Session, id=disputed.session_id).edition]
-    allowed = edition.answers if asked else GUESS_ANSWERS
-    if answer not in allowed:
-        raise Invalid(f"answer: choose one of {', '.join(allowed)}")
-
-
-def _named(tx: Transaction, dispute_id: str, lock: bool = False) -> Dispute:
-    disputed = tx.find(Dispute, id=dispute_id, lock=lock)
-    if disputed is None:
-        raise NotFound("dispute")
-    return disputed
-
-
-def _turn(tx: Transaction, disputed: Dispute) -> Turn:
-    return tx.one(Turn, session_id=disputed.session_id, turn=disputed.turn)
-
-
-def _view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
-    turn, session = _turn(tx, disputed), tx.one(Session, id=disputed.session_id)
+def view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
+    session = tx.one(Session, id=disputed.session_id)
+    turn = tx.one(Turn, session_id=session.id, turn=disputed.turn)
     assert turn.reply
     # The operator's words, and a corrected answer, would tell a player of a hidden subject.
     shown = admin or queries.is_revealed(tx, Session, session.id)
     raiser = tx.one(Agent, id=disputed.agent_id) if disputed.agent_id else None
     rescore = tx.find(Rescore, dispute_id=disputed.id)
     ruling = tx.one(StoredRuling, id=disputed.ruling_id) if admin else None
-    return DisputeView(
-        **dict(Played.model_validate(rulings.played(move_of(turn)))),
-        id=disputed.id,
+    return view_of(
+        DisputeView,
+        disputed,
+        **rulings.played(move_of(turn)),
         session=session.id,
-        turn=turn.turn,
         subject=load_subject(tx, session.subject_key).name if shown else None,
         answer=turn.reply,
         agent=accounts.public_name(raiser) if raiser else None,
-        reason=disputed.reason,
-        status=disputed.status,
         decision=disputed.decision if shown else None,
         new_answer=disputed.new_answer if shown else None,
         remedy=rescore.remedy if rescore else None,
         grounds=rulings.grounds(tx, [ruling])[ruling.id] if ruling else None,
-        created_at=disputed.created_at,
-        decided_at=disputed.decided_at,
     )

@@ -2,33 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from app.game import scoring
 from app.game.editions import EDITIONS
-from app.services.audit import rulings
-from app.services.audit.rulings import Grounds
-from app.services.records import load_subject, move_of, storable
+from app.services.audit import disputes, rulings
+from app.services.audit.rulings import RulingView
+from app.services.records import load_subject, storable
 from app.store import audit_queries
-from app.store.tables import Dispute, Recheck, Session, StoredRuling, Turn
+from app.store.tables import Dispute, Recheck, Session, StoredRuling
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
 
 
-@dataclass(frozen=True)
-class Case:
-    """A ruling, as a revealed turn met it."""
-
+class Case(NamedTuple):
     ruling: StoredRuling
-    session_id: str
-    turn: int
+    seen: RulingView  # as a revealed turn met it
     subject: Subject
-    question: str
     answers: tuple[str, ...]
-    grounds: Grounds
 
 
 class Share(BaseModel):
@@ -50,24 +44,16 @@ class RecheckSummary(BaseModel):
 def due(tx: Transaction, model: str, oracle_id: str | None, sample: int) -> list[Case]:
     """What is left to check, for this model to have checked `sample` rulings."""
     left = max(0, sample - len(done(tx, model, oracle_id)))
-    return [_case(tx, each) for each in audit_queries.unrechecked(tx, model, oracle_id, left)]
+    unchecked = audit_queries.unrechecked(tx, model, oracle_id, left)
+    cases = []
+    for ruling, seen in zip(unchecked, rulings.views(tx, unchecked), strict=True):
+        answers = EDITIONS[tx.one(Session, id=seen.session).edition].answers
+        cases.append(Case(ruling, seen, load_subject(tx, ruling.subject_key), answers))
+    return cases
 
 
 def done(tx: Transaction, model: str, oracle_id: str | None) -> list[Recheck]:
     return [each for each in tx.all(Recheck, model=model) if oracle_id in (None, each.oracle_id)]
-
-
-def _case(tx: Transaction, ruling: StoredRuling) -> Case:
-    turn = audit_queries.first_public_turn(tx, ruling.id)
-    return Case(
-        ruling=ruling,
-        session_id=turn.session_id,
-        turn=turn.turn,
-        subject=load_subject(tx, ruling.subject_key),
-        question=rulings.played(move_of(turn))["question"],
-        answers=EDITIONS[tx.one(Session, id=turn.session_id).edition].answers,
-        grounds=rulings.grounds(tx, [ruling])[ruling.id],
-    )
 
 
 def record(tx: Transaction, case: Case, found: Recheck) -> None:
@@ -78,8 +64,8 @@ def record(tx: Transaction, case: Case, found: Recheck) -> None:
     dispute = Dispute(
         id=new_id("dis"),
         ruling_id=case.ruling.id,
-        session_id=case.session_id,
-        turn=case.turn,
+        session_id=case.seen.session,
+        turn=case.seen.turn,
         reason=storable(f"{_opening(found.model)}{finding}. {found.rationale}"),
         created_at=found.created_at,
     )
@@ -91,9 +77,8 @@ def findings(tx: Transaction, model: str, oracle_id: str | None) -> list[str]:
     found, lines = done(tx, model, oracle_id), []
     for dispute in tx.among(Dispute, "ruling_id", [each.ruling_id for each in found]):
         if dispute.status == "open" and dispute.reason.startswith(_opening(model)):
-            turn = tx.one(Turn, session_id=dispute.session_id, turn=dispute.turn)
-            subject = load_subject(tx, tx.one(Session, id=turn.session_id).subject_key)
-            asked = f"{subject.name}: {rulings.played(move_of(turn))['question']} {turn.reply}"
+            shown = disputes.view(tx, dispute, admin=True)
+            asked = f"{shown.subject}: {shown.question} {shown.answer}"
             lines += [f"{dispute.id}  {asked}", f"    {dispute.reason}"]
     if lines:
         lines.append("To correct one: q20 admin decide ID --answer ANSWER --reason …")

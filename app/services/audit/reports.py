@@ -1,8 +1,6 @@
 """Where the turns went: a run's report, and a board's turns as flat lines."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
@@ -15,9 +13,10 @@ from app.services.audit.audits import hidden
 from app.services.ranking import results, runs
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Result
-from app.services.records import load_subject, load_subjects, move_of
+from app.services.records import load_subject, move_of, view_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
+from app.store.ranking_queries import CategoryScore
 from app.store.tables import Agent, Run, Session, Tier, Turn
 from app.store.transaction import Transaction
 from subjects.subject import Subject
@@ -30,12 +29,6 @@ Waste = Literal["repeat", "format_error", "wrong_guess", "unknown", "named"]
 class Place(BaseModel):
     session: str
     turn: int
-
-
-class CategoryScore(BaseModel):
-    score: float
-    success_rate: float
-    rounds: int
 
 
 class WorstRound(BaseModel):
@@ -85,42 +78,31 @@ class TurnLine(BaseModel):
     cost_usd: float | None
 
 
-def of_run(referee: Referee, run_id: str) -> RunReport:
+def of_run(referee: Referee, run_id: str, shown: slice = runs.EVERY_SUBJECT) -> RunReport:
+    """Each turn has to be read, so only those on the `shown` subjects are counted."""
     with referee.reading() as tx:
         run = runs.run_named(tx, run_id)
         if not queries.is_revealed(tx, Run, run.id):
             raise hidden("run")
-        rounds = results.results_of(tx, run)
-        subjects = load_subjects(tx, {each.subject_key for each in rounds})
         total = 0
         where: dict[Waste, list[Place]] = {kind: [] for kind in get_args(Waste)}
-        for result in rounds:
-            turns = _answered(tx, result)
-            total += len(turns)
-            for kind, turn in _wasted(turns, subjects[result.subject_key]):
-                where[kind].append(Place(session=turn.session_id, turn=turn.turn))
-
-    counted = [each for each in rounds if not each.excluded]
-    by_category = defaultdict(list)
-    for result in counted:
-        by_category[subjects[result.subject_key].category].append(result)
-    played = [
-        WorstRound(
-            subject=subjects[each.subject_key].name,
-            session=each.session_id,
-            outcome=each.outcome,
-            score=each.score,
+        for result in results.results_of(tx, run, ranking_queries.subjects_of(tx, run)[shown]):
+            if turns := _answered(tx, result):
+                total += len(turns)
+                for kind, turn in _wasted(turns, load_subject(tx, result.subject_key)):
+                    where[kind].append(Place(session=turn.session_id, turn=turn.turn))
+        worst = [Result(**each) for each in ranking_queries.worst_results(tx, run.id, WORST_ROUNDS)]
+        names = {each.subject_key: load_subject(tx, each.subject_key).name for each in worst}
+        return RunReport(
+            run=run.id,
+            turns={"total": total} | {kind: len(places) for kind, places in where.items()},
+            where=where,
+            categories=ranking_queries.category_scores(tx, run),
+            worst_rounds=[
+                view_of(WorstRound, each, subject=names[each.subject_key], session=each.session_id)
+                for each in worst
+            ],
         )
-        for each in counted
-        if each.session_id
-    ]
-    return RunReport(
-        run=run.id,
-        turns={"total": total} | {kind: len(places) for kind, places in where.items()},
-        where=where,
-        categories={name: _category(by_category[name]) for name in sorted(by_category)},
-        worst_rounds=sorted(played, key=lambda each: -each.score)[:WORST_ROUNDS],
-    )
 
 
 def turns_of_board(referee: Referee, board_id: str) -> Iterator[list[TurnLine]]:
@@ -171,21 +153,17 @@ def _phrase(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
-def _category(rounds: Sequence[Result]) -> CategoryScore:
-    return CategoryScore(
-        score=fmean(each.score for each in rounds),
-        success_rate=fmean(each.outcome == "success" for each in rounds),
-        rounds=len(rounds),
-    )
-
-
 def _lines(tx: Transaction, run: Run, agent: str, result: Result) -> list[TurnLine]:
     session = tx.one(Session, id=result.session_id) if result.session_id else None
     if session is None or session.withheld_reason:
         return []
     subject = load_subject(tx, result.subject_key)
     return [
-        TurnLine(
+        view_of(
+            TurnLine,
+            result,
+            turn,
+            **rulings.played(move_of(turn)),
             board=run.board_id,
             run=run.id,
             voided=run.void_reason is not None,
@@ -195,19 +173,6 @@ def _lines(tx: Transaction, run: Run, agent: str, result: Result) -> list[TurnLi
             session=session.id,
             subject=subject.name,
             category=subject.category,
-            round=result.round,
-            outcome=result.outcome,
-            score=result.score,
-            score_as_played=result.score_as_played,
-            excluded=result.excluded,
-            turn=turn.turn,
-            **rulings.played(move_of(turn)),
-            violation=turn.violation,
-            reply=turn.reply,
-            counted=turn.counted,
-            reused=turn.reused,
-            tokens=turn.tokens,
-            cost_usd=turn.cost_usd,
         )
         for turn in _answered(tx, result)
     ]

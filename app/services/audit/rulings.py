@@ -1,22 +1,23 @@
 """Rulings as an auditor sees them, and all that revealed play shows of a subject."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
 from app.game.contract import Ask, Guess, Move
-from app.services.errors import NotFound
+from app.services.errors import found
 from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
 from app.services.play import practice
-from app.services.records import SubjectView, move_of, ruling_flags, variant_of
+from app.services.records import SubjectView, move_of, ruling_flags, variant_of, view_of
 from app.services.referee import Referee
 from app.store import audit_queries, queries
+from app.store.audit_queries import AgentResult
 from app.store.search import holding
-from app.store.tables import Json, Run, Session, StoredRuling
+from app.store.tables import Basis, Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
 from retrieval.licences import Licence, licence_of
 from subjects.catalog import name_key
@@ -70,7 +71,7 @@ class Grounds(BaseModel):
 
     ruling: str | None = None
     oracle: str | None = None
-    basis: Literal["evidence", "knowledge", "absence", "none"] | None = None
+    basis: Basis | None = None
     rationale: str | None = None
     excerpts: list[Excerpt] = []
     uncited: list[Excerpt] = Field(default=[], description="Shown to the model, but not cited.")
@@ -95,16 +96,6 @@ class RulingView(Grounds, Played):
     session: str = Field(description="A revealed round that met this ruling.")
     turn: int
     credit: str | None = Field(description="Whose ruling it is, if it was imported.")
-
-
-class AgentResult(BaseModel):
-    agent: str
-    board: str | None = Field(description="Null for practice.")
-    edition: str
-    rounds: int
-    wins: int
-    score: float
-    session: str = Field(description="One of those rounds.")
 
 
 class Namesake(BaseModel):
@@ -137,24 +128,20 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     corrected = {each.id: each.answer for each in tx.among(StoredRuling, "id", successors)}
     decisions = defaultdict(list)
     for dispute in audit_queries.public_decisions(tx, [ruling.id for ruling in rulings]):
-        decisions[dispute.ruling_id].append(Decision.model_validate(dispute, from_attributes=True))
+        decisions[dispute.ruling_id].append(view_of(Decision, dispute))
 
-    def shown(excerpt: Json) -> Excerpt:
+    def shown(excerpt: Json) -> Json:
         text = None if excerpt["snapshot"] in withheld else excerpt["text"]
-        return Excerpt.model_validate(
-            excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
-        )
+        return excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
 
     return {
-        ruling.id: Grounds(
+        ruling.id: view_of(
+            Grounds,
+            ruling,
             ruling=ruling.id,
             oracle=ruling.oracle_id,
-            basis=ruling.basis,
-            rationale=ruling.rationale,
             excerpts=[shown(excerpt) for excerpt in ruling.excerpts],
             uncited=[shown(excerpt) for excerpt in ruling.uncited],
-            opinions=[OpinionView(**opinion) for opinion in ruling.opinions],
-            unreachable=ruling.unreachable,
             flags=ruling_flags(ruling),
             superseded_answer=corrected.get(ruling.superseded_by or ""),
             decisions=decisions[ruling.id],
@@ -163,35 +150,29 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     }
 
 
+def views(tx: Transaction, rulings: Collection[StoredRuling]) -> Iterator[RulingView]:
+    """The wording is a revealed turn's: the first asker's round may still be hidden."""
+    known = grounds(tx, rulings)
+    for ruling in rulings:
+        turn = audit_queries.first_public_turn(tx, ruling.id)
+        session = tx.one(Session, id=turn.session_id)
+        place = {"session": session.id, "turn": turn.turn, "credit": credit(tx, session)}
+        yield view_of(RulingView, ruling, known[ruling.id], **played(move_of(turn)), **place)
+
+
 def report(referee: Referee, name: str, variant: str | None = None) -> SubjectReport:
     """A subject that is only on a sealed board is not found, like one that doesn't exist."""
     with referee.reading() as tx:
         variants = _variants(tx, referee, name)
         variant = variant or next(iter(variants), "")
-        if variant not in variants:
-            raise NotFound("subject", "No board lists it, and no revealed round was played on it.")
-        versions = variants.pop(variant)
-        found = audit_queries.public_results(tx, list(versions), MAX_PAGE_SIZE)
-    return SubjectReport(
-        subject=SubjectView.of(_first(versions)),
-        variant=variant,
-        namesakes=[
-            Namesake(variant=each, description=_first(others).description)
-            for each, others in variants.items()
-        ],
-        results=[
-            AgentResult(
-                agent=row.agent,
-                board=row.board_id,
-                edition=row.edition,
-                rounds=row.rounds,
-                wins=row.wins,
-                score=row.score,
-                session=row.session_id,
-            )
-            for row in found
-        ],
-    )
+        hint = "No board lists it, and no revealed round was played on it."
+        versions = found(variants.pop(variant, None), "subject", hint)
+        return SubjectReport(
+            subject=SubjectView.of(versions[0]),
+            variant=variant,
+            namesakes=[view_of(Namesake, each[0], variant=v) for v, each in variants.items()],
+            results=audit_queries.public_results(tx, [s.key for s in versions], MAX_PAGE_SIZE),
+        )
 
 
 def search(
@@ -200,33 +181,17 @@ def search(
     """A subject's rulings that hold all the words. Without `variant`, its namesakes' too."""
     with referee.reading() as tx:
         variants = _variants(tx, referee, name)
-        keys = [key for each in variants if variant in (None, each) for key in variants[each]]
+        keys = [s.key for each in variants if variant in (None, each) for s in variants[each]]
         where = (holding(tx, keys, text), audit_queries.public_rulings())
         page = paged(tx, StoredRuling, window, lambda ruling: ruling, *where)
-        known = grounds(tx, page.items)
-
-        def view(ruling: StoredRuling) -> RulingView:
-            # The wording is a revealed turn's: the first asker's round may still be hidden.
-            turn = audit_queries.first_public_turn(tx, ruling.id)
-            place = {"answer": ruling.answer, "session": turn.session_id, "turn": turn.turn}
-            place["credit"] = credit(tx, tx.one(Session, id=turn.session_id))
-            return RulingView.model_validate(dict(known[ruling.id]) | played(move_of(turn)) | place)
-
         total = queries.count(tx, StoredRuling, *where)
-        return Page(items=list(map(view, page.items)), next=page.next, total=total)
+        return Page(items=list(views(tx, page.items)), next=page.next, total=total)
 
 
-def _variants(tx: Transaction, referee: Referee, name: str) -> dict[str, dict[str, Subject]]:
-    """The public subjects of this name, each with its versions by key."""
-    stored = (
-        (row.key, Subject.of(row.content))
-        for row in audit_queries.public_subjects(tx, name_key(name))
-    )
-    variants: dict[str, dict[str, Subject]] = defaultdict(dict)
-    for key, subject in [*stored, *((s.key, s) for s in practice.subjects_named(referee, name))]:
-        variants[variant_of(subject)][key] = subject
+def _variants(tx: Transaction, referee: Referee, name: str) -> dict[str, list[Subject]]:
+    """The public subjects of this name, each with its versions."""
+    stored = [Subject.of(row.content) for row in audit_queries.public_subjects(tx, name_key(name))]
+    variants = defaultdict(list)
+    for subject in [*stored, *practice.subjects_named(referee, name)]:
+        variants[variant_of(subject)].append(subject)
     return variants
-
-
-def _first(versions: dict[str, Subject]) -> Subject:
-    return next(iter(versions.values()))

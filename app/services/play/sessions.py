@@ -3,7 +3,7 @@
 import base64
 import secrets
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -31,12 +31,10 @@ class RawReply(BaseModel):
     finish_reason: str | None
 
     @classmethod
-    def of(cls, turn: Turn, **more: Any) -> Self:
+    def of(cls, turn: Turn) -> Self:
         text = turn.raw.decode(errors="replace")
         exact = None if text.encode() == turn.raw else base64.b64encode(turn.raw).decode()
-        return cls(
-            turn=turn.turn, raw=text, raw_base64=exact, finish_reason=turn.finish_reason, **more
-        )
+        return cls(turn=turn.turn, raw=text, raw_base64=exact, finish_reason=turn.finish_reason)
 
 
 class SessionView(BaseModel):

@@ -13,14 +13,14 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.game import scoring
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 from app.services.audit import corrections
-from app.services.errors import Conflict, Invalid, NotFound
+from app.services.errors import Conflict, Invalid, found
 from app.services.fields import Line, Reason, Request
 from app.services.limits import MAX_DRAW, MAX_LISTED_SUBJECTS
 from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
 from app.services.ranking import draws, endings, oracles
 from app.services.ranking.oracles import AdoptionView
-from app.services.records import SubjectView, load_subjects, save_subjects
+from app.services.records import SubjectView, load_subjects, save_subjects, view_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import Board
@@ -146,7 +146,7 @@ def adopt_oracle(referee: Referee, board_id: str, new: NewAdoption) -> BoardView
     with referee.writing() as tx:
         board = board_named(tx, board_id, lock=True)
         oracles.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
-        corrections.carry_over(tx, referee, board.id, referee.clock())
+        corrections.carry_over(tx, referee, board.id)
         return _view(tx, board)
 
 
@@ -163,10 +163,7 @@ def listing(
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:
-    board = tx.find(Board, id=board_id, lock=lock)
-    if board is None:
-        raise NotFound("board", "GET /v1/boards lists them.")
-    return board
+    return found(tx.find(Board, id=board_id, lock=lock), "board", "GET /v1/boards lists them.")
 
 
 def still_open(board: Board) -> Board:
@@ -185,13 +182,10 @@ def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECT
     listed, gone = revealed and board.listed, draws.dropped(tx, board)
     keys = draws.subject_keys(tx, board) if listed and count <= most_subjects else []
     subjects = load_subjects(tx, {*keys, *gone})
-    return BoardView(
-        id=board.id,
-        edition=board.edition,
-        sealed=board.sealed,
+    return view_of(
+        BoardView,
+        board,
         closed=board.closed_at is not None,
-        draw=board.draw,
-        listed=board.listed,
         subject_count=count,
         rounds_per_subject=board.rounds,
         rounds=board.draw or (count - len(gone)) * board.rounds,
@@ -200,10 +194,6 @@ def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECT
         subjects=[SubjectView.of(subjects[key]) for key in keys] or None,
         dropped=sorted(subjects[key].name for key in gone) if listed else None,
         adoptions=oracles.adoptions(tx, board.id),
-        created_at=board.created_at,
-        opens_at=board.opens_at,
-        closes_at=board.closes_at,
-        closed_at=board.closed_at,
     )
 
 
@@ -218,16 +208,10 @@ def _yardsticks(board: Board) -> Yardsticks:
 
 def _add(tx: Transaction, new: NewBoard, subjects: Sequence[Subject], now: datetime) -> bool:
     board = Board(
-        id=new.id,
-        edition=new.edition,
-        sealed=new.sealed,
+        **new.model_dump(exclude={"subjects"}),
         # A second round on a secret subject would be played knowing the first.
         rounds=1 if new.sealed or new.draw else EDITIONS[new.edition].rounds,
         categories=dict(Counter(subject.category for subject in subjects)),
-        draw=new.draw,
-        listed=new.listed,
-        opens_at=new.opens_at,
-        closes_at=new.closes_at,
         created_at=now,
     )
     if added := tx.add_if_new(board):

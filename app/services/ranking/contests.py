@@ -66,31 +66,24 @@ def read(referee: Referee, board_id: str) -> Contest:
         board = board_named(tx, board_id)
         invited = {invite.agent_id for invite in tx.all(Invite, board_id=board.id)}
         played = sorted(tx.all(Run, board_id=board.id), key=lambda run: run.created_at)
-        entrants = {
-            agent.id: Entrant(
-                agent=agent.name,
-                agent_id=agent.id,
-                invited=agent.id in invited,
-                runs=[],
-                costs_usd={},
-            )
-            for agent in tx.among(Agent, "id", invited | {run.agent_id for run in played})
-        }
-        for run in played:
-            entrant = entrants[run.agent_id]
-            entrant.runs.append(runs.summary(tx, run))
-            entrant.costs_usd = dict(Counter(entrant.costs_usd) + _costs(tx, run))
-        return Contest(
-            board=board.id,
-            entrants=sorted(entrants.values(), key=lambda entrant: entrant.agent),
-            open_disputes=audit_queries.open_disputes(tx, board.id),
-        )
+        agents = tx.among(Agent, "id", invited | {run.agent_id for run in played})
+        entrants = [
+            _entrant(tx, agent, agent.id in invited, [r for r in played if r.agent_id == agent.id])
+            for agent in sorted(agents, key=lambda agent: agent.name)
+        ]
+        disputes = [each.id for each in audit_queries.disputes_on(tx, board.id, "open")]
+        return Contest(board=board.id, entrants=entrants, open_disputes=disputes)
 
 
-def _costs(tx: Transaction, run: Run) -> Counter[str]:
-    if run.figures:
-        return Counter(run.figures["costs_usd"])
+def _entrant(tx: Transaction, agent: Agent, invited: bool, played: list[Run]) -> Entrant:
     costs: Counter[str] = Counter()
-    for session in tx.all(Session, run_id=run.id):
-        costs.update(usage(session, ranking_queries.turns_of_session(tx, session.id)).costs_usd)
-    return costs
+    for run in played:
+        if run.figures:
+            costs += Counter(run.figures["costs_usd"])
+        else:
+            for session in tx.all(Session, run_id=run.id):
+                costs += Counter(usage(session, ranking_queries.ruled_turns(tx, session)).costs_usd)
+    summaries = [runs.summary(tx, run) for run in played]
+    return Entrant(
+        agent=agent.name, agent_id=agent.id, invited=invited, runs=summaries, costs_usd=dict(costs)
+    )

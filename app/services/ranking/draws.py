@@ -1,8 +1,9 @@
 """A board's subjects, and the secret order of rounds that each run gets from them."""
 
+import itertools
 import secrets
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from app.services.errors import Invalid
 from app.store import ranking_queries
@@ -14,19 +15,17 @@ _random = secrets.SystemRandom()
 
 
 def add_members(tx: Transaction, board_id: str, subjects: Sequence[Subject]) -> None:
-    places: Counter[str] = Counter()
-    members = []
-    for position, subject in enumerate(subjects):
-        members.append(
-            Member(
-                board_id=board_id,
-                position=position,
-                subject_key=subject.key,
-                category=subject.category,
-                place=places[subject.category],
-            )
+    places: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    members = [
+        Member(
+            board_id=board_id,
+            position=position,
+            subject_key=subject.key,
+            category=subject.category,
+            place=next(places[subject.category]),
         )
-        places[subject.category] += 1
+        for position, subject in enumerate(subjects)
+    ]
     tx.add_missing(members)
 
 

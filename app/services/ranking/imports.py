@@ -6,7 +6,7 @@ Each round is replayed through our rules, so a file that disagrees with them is 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -31,8 +31,7 @@ class ImportFailure(Exception):
     """One line that names the file and the cause."""
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(NamedTuple):
     model: str
     run_id: str
     new: bool

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 from app.game import scoring
 from app.services.audit import rechecks
 from app.services.audit.rechecks import RecheckSummary
-from app.services.errors import Invalid, NotFound
+from app.services.errors import Invalid, NotFound, found
 from app.services.ranking import draws, oracles, results
 from app.services.ranking.boards import board_named
 from app.services.ranking.figures import Figures, Result, by_subject, sample, without_referee_costs
-from app.services.records import load_subjects, variant_of
+from app.services.records import load_subjects, variant_of, view_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import Agent, Board, Standing, StoredOracle, Tier
@@ -137,9 +137,7 @@ def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
 
 def oracle(referee: Referee, oracle_id: str) -> OracleView:
     with referee.reading() as tx:
-        stored = tx.find(StoredOracle, id=oracle_id)
-        if stored is None:
-            raise NotFound("oracle")
+        stored = found(tx.find(StoredOracle, id=oracle_id), "oracle")
         return OracleView(
             id=stored.id,
             current=stored.id == referee.oracle_id,
@@ -165,13 +163,11 @@ def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
 
 def _row(standing: Standing, agent: Agent, unfinished_runs: int) -> Row:
     priced = standing.figures["cost_per_round_usd"] is not None
-    return Row(
-        id=standing.id,
+    return view_of(
+        Row,
+        agent,
+        standing,
         agent=agent.name,
-        agent_id=agent.id,
-        model=agent.model,
-        url=agent.url,
-        tier=standing.tier,
         oracle=standing.oracle_id,
         unfinished_runs=unfinished_runs,
         cost_measured=priced and standing.tier != "self-run",
@@ -198,13 +194,13 @@ def _ranked(board: Board, rows: list[Row]) -> list[Row]:
 
 def _pick(rows: list[Row], name: str) -> Row:
     # Ids first: an agent could name itself after another's.
-    found = [row for row in rows if name in (row.id, row.agent_id)]
-    found = found or [row for row in rows if row.agent == name]
-    if not found:
+    named = [row for row in rows if name in (row.id, row.agent_id)]
+    named = named or [row for row in rows if row.agent == name]
+    if not named:
         raise NotFound("row", "Give a row's id, or its agent's name, from GET /v1/leaderboard.")
-    if len(found) > 1:
-        raise Invalid(f"Several rows match. Give one of {', '.join(row.id for row in found)}.")
-    return found[0]
+    if len(named) > 1:
+        raise Invalid(f"Several rows match. Give one of {', '.join(row.id for row in named)}.")
+    return named[0]
 
 
 def _counted(tx: Transaction, row: Row) -> list[Result]:

@@ -5,7 +5,7 @@ however much has been played.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from app.game.editions import EDITIONS
@@ -22,7 +22,7 @@ def sum_up(tx: Transaction, run: Run) -> Run:
     failure = EDITIONS[board.edition].failure_score
     dealt = {session.run_index: session for session in tx.all(Session, run_id=run.id)}
     rescores, turns = tx.all(Rescore, board_id=board.id), defaultdict(list)
-    for turn in ranking_queries.turns_of_run(tx, run.id):
+    for turn in ranking_queries.ruled_turns(tx, run):
         turns[turn.session_id].append(turn)
 
     results = []
@@ -77,8 +77,11 @@ def sum_up_again(tx: Transaction, runs: Iterable[Run]) -> None:
         pool(tx, run)
 
 
-def results_of(tx: Transaction, run: Run) -> list[Result]:
-    return [Result(**each.result) for each in tx.all(RunRound, run_id=run.id) if each.result]
+def results_of(
+    tx: Transaction, run: Run, subject_keys: Sequence[str] | None = None
+) -> list[Result]:
+    """In the run's order: all of them, or those on these subjects."""
+    return [Result(**each) for each in ranking_queries.results_of(tx, run.id, subject_keys)]
 
 
 def row_id(run: Run) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from app.game.editions import EDITIONS
 from app.services import accounts
 from app.services.accounts import GrantedTier
-from app.services.errors import Conflict, Forbidden, Invalid, NotFound
+from app.services.errors import Conflict, Forbidden, Invalid, NotFound, found
 from app.services.fields import Line, Reason, Request
 from app.services.limits import RUN_DEADLINE
 from app.services.paging import Page, Window, paged
@@ -19,7 +19,7 @@ from app.services.play.sessions import SessionView
 from app.services.ranking import draws, endings, oracles, results
 from app.services.ranking.boards import board_named, still_open
 from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
-from app.services.records import load_subject, load_subjects, ruling_flags, variant_of
+from app.services.records import load_subject, load_subjects, ruling_flags, variant_of, view_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
@@ -191,9 +191,7 @@ def listing(
             board_named(tx, board_id)
         where = queries.matching(Run, board_id=board_id, agent_id=agent_id)
         if row_id:
-            row = tx.find(Standing, id=row_id)
-            if row is None:
-                raise NotFound("row", "GET /v1/leaderboard lists them.")
+            row = found(tx.find(Standing, id=row_id), "row", "GET /v1/leaderboard lists them.")
             where.append(queries.runs.c.id.in_([run.id for run in results.pooled_runs(tx, row)]))
         return paged(tx, Run, window, lambda run: summary(tx, run), *where)
 
@@ -210,27 +208,19 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
     summed = Figures(**run.figures or {})
     if not revealed:
         summed.costs_usd = without_referee_costs(summed)
-    return RunSummary(
-        **dict(summed),
-        id=run.id,
+    return view_of(
+        RunSummary,
+        summed,
+        run,
         board=board.id,
         edition=board.edition,
         agent=accounts.public_name(tx.one(Agent, id=run.agent_id)),
-        agent_id=run.agent_id,
-        tier=run.tier,
         oracle=run.oracle_id,
         row=results.row_id(run),
         status="finished" if run.ending else "active",
-        ending=run.ending,
         revealed=revealed,
-        rounds=run.rounds,
         finished_rounds=run.rounds if run.ending else ranking_queries.finished_rounds(tx, run.id),
-        created_at=run.created_at,
         deadline=endings.playable_until(board, run),
-        waiting_since=run.waiting_since,
-        finished_at=run.finished_at,
-        void_reason=run.void_reason,
-        credit=run.credit,
     )
 
 
@@ -253,15 +243,13 @@ def _view(tx: Transaction, run: Run, subjects: slice = EVERY_SUBJECT) -> RunView
         return RunView(**dict(brief), subjects=None, flags=None)
 
     raised: dict[str | None, list[str]] = defaultdict(list)
-    for turn in ranking_queries.turns_of_run(tx, run.id):
+    for turn in ranking_queries.ruled_turns(tx, run, ranking_queries.FLAGGED):
         raised[turn.session_id] += ruling_flags(turn)
-    board, played = tx.one(Board, id=run.board_id), by_subject(results.results_of(tx, run))
-    keys = played if board.draw else [k for k in draws.subject_keys(tx, board) if k in played]
-    shown = list(keys)[subjects]
-    loaded = load_subjects(tx, shown)
+    board, keys = tx.one(Board, id=run.board_id), ranking_queries.subjects_of(tx, run)[subjects]
+    played, loaded = by_subject(results.results_of(tx, run, keys)), load_subjects(tx, keys)
     return RunView(
         **dict(brief),
-        subjects=[_subject_figures(board, loaded[key], played[key], raised) for key in shown],
+        subjects=[_subject_figures(board, loaded[key], played[key], raised) for key in keys],
         flags={"degraded": 0} | Counter(flag for flags in raised.values() for flag in flags),
     )
 
@@ -270,24 +258,11 @@ def _subject_figures(
     board: Board, subject: Subject, played: list[Result], raised: dict[str | None, list[str]]
 ) -> SubjectFigures:
     rounds = [
-        RoundView(
-            round=result.round,
-            session=result.session_id,
-            outcome=result.outcome,
-            score=result.score,
-            score_as_played=result.score_as_played,
-            excluded=result.excluded,
-            flags=sorted(set(raised.get(result.session_id, ()))),
-        )
-        for result in sorted(played, key=lambda result: result.round)
+        view_of(RoundView, r, session=r.session_id, flags=sorted(set(raised[r.session_id])))
+        for r in sorted(played, key=lambda result: result.round)
     ]
-    return SubjectFigures(
-        **dict(figures(board, played)),
-        name=subject.name,
-        variant=variant_of(subject),
-        category=subject.category,
-        rounds=rounds,
-    )
+    summed = figures(board, played)
+    return view_of(SubjectFigures, summed, subject, variant=variant_of(subject), rounds=rounds)
 
 
 def _finished() -> Conflict:

@@ -104,6 +104,9 @@ def test_a_misanswered_round_can_be_taken_out_of_its_run(api, misanswered):
     assert ok(decide(api, disputed, answer="NO"))["remedy"] == "round_excluded"
     assert scores(api, "open") == [("other", 2.5, 2.5), ("tester", 1, 1.5)]
     verify_run(*exported(api, run))
+    report = ok(api.get(f"/v1/runs/{run['id']}/report"))
+    assert report["categories"] == {"person": {"score": 1, "success_rate": 1, "rounds": 1}}
+    assert [each["subject"] for each in report["worst_rounds"]] == ["Zorblax"]
 
 
 def test_a_faulty_subject_can_be_dropped_for_everyone(api, agent):
@@ -117,6 +120,26 @@ def test_a_faulty_subject_can_be_dropped_for_everyone(api, agent):
     assert ok(api.get("/v1/boards/open"))["dropped"] == ["Vextry"]
     verify_run(*exported(api, run))
     assert [each["name"] for each in agent.play_run("open", NAMES)["subjects"]] == ["Zorblax"]
+
+
+def test_a_subjects_page_leaves_out_every_round_on_the_board_that_dropped_it(api, agent):
+    ok(api.admin.post("/v1/boards", {"id": "open", "edition": "1.1", "subjects": ENTRIES}))
+    run = agent.play_run("open", NAMES, questions=1)
+    api.register("other").play_run("open", NAMES, questions=2)
+    session = run["subjects"][1]["rounds"][0]["session"]
+    disputed = ok(api.post("/v1/disputes", {"session": session, "turn": 1, "reason": "Vague."}))
+    ok(api.admin.post("/v1/boards", {"id": "kept", "draw": 2, "subjects": ENTRIES}))
+    api.register("third").play_run("kept", NAMES)
+
+    def results(name):
+        found = ok(api.get(f"/v1/subjects/{name}"))["results"]
+        return [(each["board"], each["agent"]) for each in found]
+
+    everyone = [("kept", "third"), ("open", "tester"), ("open", "other")]
+    assert results("Vextry") == everyone
+    ok(decide(api, disputed, drop_subject=True))
+    assert results("Vextry") == [("kept", "third")]
+    assert results("Zorblax") == everyone
 
 
 def test_a_board_opens_and_closes_at_its_times(api, agent, clock):
