@@ -4,8 +4,6 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
 
@@ -20,7 +18,7 @@ from app.llm.completion import (
     reported_cost,
 )
 from app.llm.endpoint import Endpoint
-from app.llm.errors import BadRequest, ChatError, Misconfigured, Outage
+from app.llm.errors import BadRequest, Misconfigured, Outage
 from app.llm.failures import embedded_error, failure, misfit
 from app.llm.request import USUAL_MAX_TOKENS, Messages, Schema, request_body
 from q20_client import Q20Error
@@ -37,7 +35,7 @@ class ChatClient:
     def __init__(self, endpoint: Endpoint, concurrency: int = 64) -> None:
         self.endpoint = endpoint
         self._slots = asyncio.Semaphore(concurrency)
-        self._all: list[httpx.AsyncClient] = []
+        # Pools of one connection each, for the reason that `q20_client.transport` gives.
         self._idle: list[httpx.AsyncClient] = []
         self._as_openai = False
         self._dearest: float | None = None
@@ -70,9 +68,8 @@ class ChatClient:
         return replace(completion, duration_ms=round((time.monotonic() - started) * 1000))
 
     async def aclose(self) -> None:
-        connections, self._all, self._idle = self._all, [], []
-        for connection in connections:
-            await connection.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()
 
     async def __aenter__(self) -> Self:
         return self
@@ -83,33 +80,31 @@ class ChatClient:
     async def _call(
         self, endpoint: Endpoint, messages: Messages, schema: Schema | None, name: str
     ) -> Completion:
-        url, headers = _url(endpoint), _headers(endpoint)
+        who, url, headers = endpoint.label, _url(endpoint), _headers(endpoint)
         request = request_body(endpoint, messages, schema, name, as_openai=self._as_openai)
         prompt_chars = sum(len(message["content"]) for message in messages)
         try:
             async with asyncio.timeout(endpoint.timeout_seconds):
                 response, content = await self._post(url, headers, json.dumps(request).encode())
         except TimeoutError as error:
-            raise self._timed_out(endpoint, prompt_chars) from error
+            late = f"{who} gave no reply in {endpoint.timeout_seconds:g} s"
+            bill = self._unseen(endpoint, prompt_chars)
+            raise Outage(f"{late}: if it is slow, raise the timeout", bill=bill) from error
         raw = content.decode(errors="surrogateescape").removeprefix("\ufeff")
         if len(content) > MAX_BODY_BYTES and response.is_success and raw.lstrip().startswith("{"):
             return replace(self._unseen(endpoint, prompt_chars), finish_reason="length")
         body = parse_json(raw)
         if (text := misfit(response.status_code, body)) is not None:
             return billed(Completion(text, "stop"), body, endpoint, prompt_chars)
-        failed: ChatError
         if not response.is_success or embedded_error(body):
             failed = failure(endpoint, response.status_code, response.headers, body, raw)
             failed.bill = Completion("", cost_usd=reported_cost(body))
-        elif (reply := read_completion(body, endpoint, prompt_chars, bool(schema))) is None:
-            cure = "if this lasts, check the base URL"
-            failed = Outage(f"{endpoint.label} sent no chat completion: {cure}")
-        elif reply.blank:
-            failed = Outage(f"{endpoint.label} sent no text, and counted no output")
-            failed.bill = reply
-        else:
-            return reply
-        raise failed
+            raise failed
+        if (reply := read_completion(body, bool(schema))) is None:
+            raise Outage(f"{who} sent no chat completion: if this lasts, check the base URL")
+        if (reply := billed(reply, body, endpoint, prompt_chars)).blank:
+            raise Outage(f"{who} sent no text, and counted no output", bill=reply)
+        return reply
 
     def _unseen(self, endpoint: Endpoint, prompt_chars: int) -> Completion:
         """The bill for a reply that we didn't get: at worst, the model wrote up to its cap."""
@@ -118,37 +113,32 @@ class ChatClient:
         cost = self._dearest if priced is None else priced
         return Completion("", prompt_tokens=tokens[0], completion_tokens=tokens[1], cost_usd=cost)
 
-    def _timed_out(self, endpoint: Endpoint, prompt_chars: int) -> Outage:
-        limit, cure = f"{endpoint.timeout_seconds:g} s", "if it is slow, raise the timeout"
-        outage = Outage(f"{endpoint.label} gave no reply in {limit}: {cure}")
-        outage.bill = self._unseen(endpoint, prompt_chars)
-        return outage
-
     async def _post(
         self, url: httpx.URL, headers: httpx.Headers, request: bytes
     ) -> tuple[httpx.Response, bytearray]:
-        content = bytearray()
-        with _translated(self.endpoint), self._connection() as http:
+        who, content = self.endpoint.label, bytearray()
+        try:
+            http = self._idle.pop() if self._idle else connect(httpx.AsyncClient, str(url))
+        except Q20Error as error:
+            raise Misconfigured(f"{who}: {error}") from error
+        try:
             sending = http.stream("POST", url, headers=headers, content=request, timeout=TIMEOUT)
             async with sending as response:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > MAX_BODY_BYTES:
                         break
-        return response, content
-
-    @contextmanager
-    def _connection(self) -> Iterator[httpx.AsyncClient]:
-        """Lends a pool of one connection, for the reason that `q20_client.transport` gives."""
-        if not self._idle:
-            self._all.append(connect(httpx.AsyncClient, self.endpoint.base_url.strip()))
-            self._idle.append(self._all[-1])
-        http = self._idle.pop()
-        try:
-            yield http
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            cure = "check the base URL, and that the server is running"
+            raise Outage(f"can't connect to {who} ({str(error) or 'timed out'}): {cure}") from error
+        except (httpx.InvalidURL, ValueError, ExceptionGroup) as error:
+            raise Misconfigured(f"the base URL of {who}, or a proxy's, is not usable") from error
+        except (httpx.HTTPError, OSError) as error:
+            # Not chained: a protocol error quotes the bytes that it couldn't read.
+            raise Outage(f"the connection to {who} broke ({type(error).__name__})") from None
         finally:
-            if not http.is_closed:
-                self._idle.append(http)
+            self._idle.append(http)
+        return response, content
 
 
 def _url(endpoint: Endpoint) -> httpx.URL:
@@ -169,20 +159,3 @@ def _headers(endpoint: Endpoint) -> httpx.Headers:
         headers["Authorization"] = f"Bearer {endpoint.api_key}"
     headers.update({name: value.strip() for name, value in endpoint.headers.items()})
     return headers
-
-
-@contextmanager
-def _translated(endpoint: Endpoint) -> Iterator[None]:
-    who = endpoint.label
-    try:
-        yield
-    except Q20Error as error:
-        raise Misconfigured(f"{who}: {error}") from error
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        cure = "check the base URL, and that the server is running"
-        raise Outage(f"can't connect to {who} ({str(error) or 'timed out'}): {cure}") from error
-    except (httpx.InvalidURL, ValueError, ExceptionGroup) as error:
-        raise Misconfigured(f"the base URL of {who}, or a proxy's, is not usable") from error
-    except (httpx.HTTPError, OSError) as error:
-        # Not chained: a protocol error quotes the bytes that it couldn't read.
-        raise Outage(f"the connection to {who} broke ({type(error).__name__})") from None

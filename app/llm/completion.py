@@ -69,12 +69,15 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def read_completion(
-    body: Any, endpoint: Endpoint, prompt_chars: int, under_schema: bool
-) -> Completion | None:
+def text_at(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def read_completion(body: Any, under_schema: bool) -> Completion | None:
     """None where the body is not a chat completion."""
     message = dig(body, "choices", 0, "message")
-    finish_reason = _string(dig(body, "choices", 0, "finish_reason"))
+    finish_reason = text_at(body, "choices", 0, "finish_reason") or None
     if not isinstance(message, dict) and finish_reason is None:
         return None
     text = _text(dig(message, "content"))
@@ -82,9 +85,8 @@ def read_completion(
         # LM Studio takes a thinking model's JSON for its thoughts.
         thoughts = _text(dig(message, "reasoning_content") or dig(message, "reasoning"))
         text = thoughts if isinstance(parse_json(thoughts), dict) else ""
-    refusal, model = _string(dig(message, "refusal")), _string(dig(body, "model"))
-    reply = Completion(text, finish_reason, refusal, model=model)
-    return billed(reply, body, endpoint, prompt_chars)
+    refusal, model = text_at(message, "refusal") or None, text_at(body, "model") or None
+    return Completion(text, finish_reason, refusal, model=model)
 
 
 def billed(reply: Completion, body: Any, endpoint: Endpoint, prompt_chars: int) -> Completion:
@@ -128,13 +130,8 @@ def _count(body: Any, *path: str) -> int:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        parts = (part for part in content if dig(part, "type") == "text")
-        return "".join(_string(part.get("text")) or "" for part in parts)
-    return _string(content) or ""
-
-
-def _string(value: Any) -> str | None:
-    return value if isinstance(value, str) and value else None
+        return "".join(text_at(part, "text") for part in content if dig(part, "type") == "text")
+    return text_at(content)
 
 
 def _amount(value: Any) -> float | None:

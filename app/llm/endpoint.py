@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from q20_client.urls import web_url
+
 # Set from the body, these would change what is asked, or spend more than was held for the call.
 OWN_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
 OWN_HEADERS = {"content-length", "transfer-encoding", "accept-encoding"}
@@ -41,8 +43,8 @@ class Endpoint:
     @property
     def label(self) -> str:
         """For messages: the model and its host, without the parts of a URL that may be secret."""
-        authority = re.split(r"[/?#]", self.base_url.split("://")[-1])[0]
-        return f"{self.model} at {authority.rpartition('@')[2]}"
+        url = web_url(self.base_url)
+        return f"{self.model} at {url.netloc.decode()}" if url else self.model
 
     def price(self, tokens_in: float, tokens_out: float) -> float | None:
         """Dollars at the configured prices; None if there are none."""

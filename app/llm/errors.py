@@ -1,16 +1,8 @@
-"""Why a chat call failed, by what the caller can do about it.
-
-ChatError
-    Outage            try again later
-    OutOfCredit       someone must pay
-    Misconfigured     someone must change the URL, key, model or a setting
-        BadRequest    the same, unless it was this one prompt that the server disliked
-    PromptRejected    this prompt will never work; others will
-        Filtered
-        ContextOverflow
-"""
+"""Why a chat call failed, by what the caller can do about it."""
 
 from app.llm.completion import Completion
+
+NO_BILL = Completion("")
 
 
 class ChatError(Exception):
@@ -20,10 +12,10 @@ class ChatError(Exception):
     may read the prompt.
     """
 
-    def __init__(self, message: str, detail: str = "") -> None:
+    def __init__(self, message: str, detail: str = "", bill: Completion = NO_BILL) -> None:
         super().__init__(message)
         self.detail = detail
-        self.bill = Completion("")  # a call that fails half-way, or times out, may be billed
+        self.bill = bill  # a call that fails half-way, or times out, may be billed
 
     @property
     def cost_usd(self) -> float | None:
@@ -34,31 +26,27 @@ class ChatError(Exception):
 
 
 class Outage(ChatError):
-    """The server is unreachable, overloaded, too slow, or sent something that is no reply."""
+    """Try again later: the server is unreachable, overloaded or too slow, or sent no reply."""
 
-    def __init__(self, message: str, detail: str = "", retry_after: float | None = None) -> None:
-        super().__init__(message, detail)
-        self.retry_after = retry_after
+    retry_after: float | None = None
 
 
 class OutOfCredit(ChatError):
-    pass
+    """Someone must pay."""
 
 
 class Misconfigured(ChatError):
-    pass
+    """Someone must change the URL, key, model or a setting."""
 
 
 class BadRequest(Misconfigured):
-    """`parameter` is the field of the request that the server blamed, if it blamed one."""
+    """The same, unless it was this one prompt that the server disliked."""
 
-    def __init__(self, message: str, detail: str = "", parameter: str | None = None) -> None:
-        super().__init__(message, detail)
-        self.parameter = parameter
+    parameter: str | None = None  # the field of the request that the server blamed
 
 
 class PromptRejected(ChatError):
-    pass
+    """This prompt will never work; others will."""
 
 
 class Filtered(PromptRejected):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from app.llm.completion import dig
+from app.llm.completion import dig, text_at
 from app.llm.endpoint import Endpoint
 from app.llm.errors import (
     BadRequest,
@@ -55,8 +55,8 @@ def embedded_error(body: Any) -> Any:
 def misfit(status: int, body: Any) -> str | None:
     """What the model wrote, where a host reports its failure to fit the schema as our error."""
     error = embedded_error(body)
-    said = f"{_field(error, 'code')} {_field(error, 'message')} {_field(error)}".lower()
-    return _field(error, "failed_generation") if status == 400 and _MISFIT.search(said) else None
+    said = f"{text_at(error, 'code')} {text_at(error, 'message')} {text_at(error)}".lower()
+    return text_at(error, "failed_generation") if status == 400 and _MISFIT.search(said) else None
 
 
 def failure(
@@ -68,10 +68,10 @@ def failure(
     if status == 200:
         code = str(dig(error, "code"))
         status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
-    said = _field(error, "message") or _field(error, "detail") or _field(error) or raw
-    upstream = _field(error, "metadata", "raw")
+    said = text_at(error, "message") or text_at(error, "detail") or text_at(error) or raw
+    upstream = text_at(error, "metadata", "raw")
     detail = _one_line(f"{said} {upstream}", endpoint)
-    labels = (_field(error, name) for name in ("code", "type", "param"))
+    labels = (text_at(error, name) for name in ("code", "type", "param"))
     clues = " ".join((*labels, said, upstream)).lower()
     who = f"{endpoint.label} answered {status}"
 
@@ -92,24 +92,21 @@ def failure(
             return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
     if busy or status in (408, 409, 425, 429) or (status >= 500 and status != 501):
         state = "rate-limited" if status in (402, 429) else "down or overloaded"
-        return Outage(f"{who}: it is {state}", detail, retry_after(headers) or _wait_in(whole))
+        outage = Outage(f"{who}: it is {state}", detail)
+        outage.retry_after = retry_after(headers) or _wait_in(whole)
+        return outage
     if status == 403:
         return BadRequest(f"{who}: check that the API key may use this model", detail)
-    if status == 404 and _NO_ROUTE in clues:  # OpenRouter, under `require_parameters`
-        cure = _PARAMETERS["response_format"]
-        return BadRequest(f"{who}, finding no provider: {cure}", detail, "response_format")
-    if status not in (400, 413, 422):
+    unrouted = status == 404 and _NO_ROUTE in clues  # OpenRouter, under `require_parameters`
+    if not unrouted and status not in (400, 413, 422):
         cure = "check the model's name, and the base URL (most end in /v1)"
         return Misconfigured(f"{who}: {cure}", detail)
     for parameter, cure in _PARAMETERS.items():
-        if parameter in clues:
-            return BadRequest(f"{who}, rejecting {parameter}: {cure}", detail, parameter)
+        if parameter in clues or (unrouted and parameter == "response_format"):
+            rejected = BadRequest(f"{who}, rejecting {parameter}: {cure}", detail)
+            rejected.parameter = parameter
+            return rejected
     return BadRequest(f"{who}: check the model's name and settings", detail)
-
-
-def _field(error: Any, *path: str) -> str:
-    value = dig(error, *path)
-    return value if isinstance(value, str) else ""
 
 
 def _one_line(text: str, endpoint: Endpoint) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from app.llm.endpoint import Endpoint
+from q20_client.urls import web_url
 
 Messages = Sequence[Mapping[str, str]]
 Schema = Mapping[str, Any]
@@ -13,8 +13,8 @@ USUAL_MAX_TOKENS = 2048  # reasoning counts against it
 
 
 def _is_at(endpoint: Endpoint, *domains: str) -> bool:
-    host = f".{urlsplit(endpoint.base_url).hostname}"
-    return host.endswith(tuple(f".{domain}" for domain in domains))
+    url = web_url(endpoint.base_url)
+    return url is not None and any(f".{url.host}".endswith(f".{domain}") for domain in domains)
 
 
 def request_body(
