@@ -32,6 +32,8 @@ _BRACKETS = re.compile(r"\(([^()]{0,400})\)")
 _PRONUNCIATION = re.compile(r"[/\[][^/\[\]]{0,60}[ˈˌːəɪʊʌɒɛɔʃʒʁɑŋʰ][^/\[\]]{0,60}[/\]]")
 _RAISED = r"[⁻⁺]?[⁰¹²³⁴-⁹]+(?:[,.⁻] ?[⁰¹²³⁴-⁹]+)*"
 _RAISED_NOTE = re.compile(rf"(?:(?<=[^⁰¹²³⁴-⁹][.,;:!?”])|(?<=\b[12]\d{{3}})){_RAISED}")
+# One that stands alone, and is short enough to write out.
+_POWER_OF_TEN = re.compile(r"(?<![×x·⋅*] )(?<![\w.,×·⋅*])10(¹[⁰¹²]|[²³⁴-⁹])(?![,.⁻]? ?[⁰¹²³⁴-⁹])")
 _EXPONENT = re.compile(rf"(?<=\d){_RAISED}")
 _LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
 
@@ -56,7 +58,9 @@ def tidy(line: str) -> str:
     """One line, without footnote marks, pronunciations and odd white space."""
     line = _MARK.sub("", " ".join(_INVISIBLE.sub("", line).split()))
     # A model's tokeniser reads a raised digit as a plain one, and so as a part of the number.
-    line = _EXPONENT.sub(lambda power: f"^{_lowered(power[0])}", _RAISED_NOTE.sub("", line))
+    line = _RAISED_NOTE.sub("", line)
+    line = _POWER_OF_TEN.sub(lambda power: f"{power[0]} ({10 ** int(_lowered(power[1])):,})", line)
+    line = _EXPONENT.sub(lambda power: f"^{_lowered(power[0])}", line)
     line = _BRACKETS.sub(_without_pronunciation, _LISTEN.sub("", line))
     return unicodedata.normalize("NFC", _LOOSE_SPACE.sub("", " ".join(line.split())))
 

@@ -10,9 +10,8 @@ from retrieval.sources.wikimedia import Json, description
 MAX_VALUES = 12  # of one property
 MAX_LABELS = 200
 
-# What follows the subject's name. `{is}` and `{has}` are in the past for someone who has died
-# and for a claim that has ended, `{a}` is the value with its article, and `{when}` a date with its
-# preposition.
+# What follows the subject's name. `{is}` and `{has}` take the claim's tense, `{a}` is the value
+# with its article, and `{when}` a date with its preposition.
 _PHRASES = {
     "P31": " {is} {a}",
     "P279": " {is} a kind of {value}",
@@ -83,15 +82,16 @@ _PHRASES = {
     "P2386": "'s diameter {is} {value}",
     "P2067": "'s mass {is} {value}",
 }
-_ENDED_PHRASES = {"P26": " was married to {value}"}
+_ENDED_PHRASES = {"P26": " {is} married to {value}"}
 _PRESENT, _PAST = {"is": "is", "has": "has"}, {"is": "was", "has": "had"}
-_SOME_VALUE = {"P570": " died at an unknown date", "P569": " was born at an unknown date"}
-_NO_VALUE = {
-    "P26": " never married",
-    "P40": " {has} no children",
-    "P3373": " {has} no siblings",
-    "P27": " {has} no citizenship",
-    "P570": " has not died",
+_WITHOUT_VALUE = {
+    ("P569", "somevalue"): " was born at an unknown date",
+    ("P570", "somevalue"): " died at an unknown date",
+    ("P570", "novalue"): " has not died",
+    ("P26", "novalue"): " never married",
+    ("P40", "novalue"): " {has} no children",
+    ("P3373", "novalue"): " {has} no siblings",
+    ("P27", "novalue"): " {has} no citizenship",
 }
 # Elsewhere a preferred value is only the foremost of several true ones.
 _ONE_TRUE_VALUE = {"P21", "P19", "P20", "P22", "P25", "P17", "P131", "P1477"}
@@ -104,24 +104,27 @@ _DAY, _MONTH, _YEAR, _DECADE, _CENTURY, _MILLENNIUM = 11, 10, 9, 8, 7, 6
 def sentences(name: str, entity: Json, labels: Mapping[str, str], today: date) -> list[str]:
     dead = any(s["mainsnak"]["snaktype"] != "novalue" for s in statements(entity, "P570"))
     tense = _PAST if dead else _PRESENT
-    lines = []
-    if summary := description(entity):
-        lines.append(f"{name} is described as: {summary}.")
+    lines = [f" is described as: {summary}"] if (summary := description(entity)) else []
     for prop, phrase in _PHRASES.items():
-        for statement in statements(entity, prop):
-            snak = statement["mainsnak"]
-            if snak["snaktype"] != "value":
-                special = _NO_VALUE if snak["snaktype"] == "novalue" else _SOME_VALUE
-                if prop in special:
-                    lines.append(f"{name}{special[prop].format(**tense)}.")
-            elif value := _value(statement, labels):
-                ended = _has_ended(statement, today)
-                said = (_ENDED_PHRASES.get(prop, phrase) if ended else phrase).format(
-                    value=value, when=value, a=with_article(value), **(_PAST if ended else tense)
-                )
-                said += _period(statement) + (", but no longer" if ended and not dead else "")
-                lines.append(f"{name}{said}".removesuffix(".") + ".")
-    return list(dict.fromkeys(lines))
+        told = [(s, _value(s, labels), _has_ended(s, today)) for s in statements(entity, prop)]
+        current = {value for _, value, ended in told if not ended}
+        for statement, value, ended in told:
+            if special := _WITHOUT_VALUE.get((prop, statement["mainsnak"]["snaktype"])):
+                lines.append(special.format(**tense))
+            elif value:
+                said = _ENDED_PHRASES.get(prop, phrase) if ended else phrase
+                is_over = ended and not dead and value not in current  # it may have begun again
+                lines.append(_clause(said, value, statement, _PAST if ended else tense, is_over))
+    return list(dict.fromkeys(f"{name}{line}".removesuffix(".") + "." for line in lines))
+
+
+def _clause(phrase: str, value: str, statement: Json, tense: Json, is_over: bool) -> str:
+    """A state that is over is denied first: "was a citizen" alone leaves open if one still is."""
+    words, period = {"value": value, "when": value, "a": _with_article(value)}, _period(statement)
+    if is_over and "{is}" in phrase:
+        return f"{phrase.format(**words, **{'is': 'is no longer'})}, but was {period}".rstrip()
+    said = phrase.format(**words, **tense) + (f" ({period})" if period else "")
+    return f"{said}, but no longer" if is_over else said
 
 
 def statements(entity: Json, prop: str) -> list[Json]:
@@ -146,7 +149,7 @@ def mentioned_ids(entity: Json) -> list[str]:
     return list(ids)[:MAX_LABELS]
 
 
-def with_article(noun: str) -> str:
+def _with_article(noun: str) -> str:
     vowel = re.match(r"(?!uni|us[eu]|eu|one)[aeiou]|hono|heir|hour", noun, re.I)
     return f"{'an' if vowel else 'a'} {noun}"
 
@@ -161,11 +164,15 @@ def _item_id(snak: Json) -> str | None:
 
 def _value(statement: Json, labels: Mapping[str, str]) -> str:
     snak = statement["mainsnak"]
+    if snak["snaktype"] != "value":
+        return ""
     kind, value = snak["datavalue"]["type"], snak["datavalue"]["value"]
     label = labels.get(_item_id(snak) or "", "")
     if kind == "time":
         circa = _CIRCA in map(_item_id, _qualifiers(statement, _CIRCUMSTANCES))
         preposition, when = _date(value)
+        if when and _MILLENNIUM <= value["precision"] <= _DECADE:
+            when += "; the exact year is not known"
         return when and f"{'around' if circa and preposition != 'about' else preposition} {when}"
     if kind == "quantity":
         return label and f"{value['amount'].lstrip('+')} {label}"
@@ -189,7 +196,7 @@ def _has_ended(statement: Json, today: date) -> bool:
 
 
 def _period(statement: Json) -> str:
-    """When a statement held, to the year: without it, a former citizenship reads as current."""
+    """When a statement held, to the year."""
     parts = []
     for prop, word in ((_START, "from"), (_END, "until"), (_MOMENT, "in")):
         snak = next(_qualifiers(statement, prop), {})
@@ -197,8 +204,8 @@ def _period(statement: Json) -> str:
             if when := _date(time | {"precision": min(time["precision"], _YEAR)})[1]:
                 parts.append(f"{word} {when}")
         elif snak and prop == _END:
-            parts.append("until an unknown date")
-    return f" ({' '.join(parts)})" if parts else ""
+            parts.append("for a time")
+    return " ".join(parts)
 
 
 def _date(time: Json) -> tuple[str, str]:

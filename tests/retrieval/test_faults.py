@@ -19,8 +19,8 @@ SUBJECTS = {subject.name: subject for subject in read_catalog(FAULTS / "catalog.
 
 PAGES = {
     "Lake Orvane": [
-        "Lake Orvane holds about 10^9 litres of water.",
-        "Lake Orvane is 10^4 years old.",
+        "Lake Orvane holds about 10^9 (1,000,000,000) litres of water.",
+        "Lake Orvane is 10^4 (10,000) years old.",
         "Lake Orvane is 45 2⁄3 feet wide at its outlet.",
         "Lake Orvane has 12 islands.",
         "Lake Orvane was first mapped in 1874 by a travelling surveyor.",
@@ -67,25 +67,28 @@ PAGES = {
     ],
 }
 ENTITIES = {
-    "Aldruna": ["was born in the 1st century BCE.", "died in 17 CE."],
-    "Tomas Verrin": ["was born in the 20th century."],
-    "Odo of Marne": ["was born in the 1st millennium CE.", "died in 870 CE."],
+    "Aldruna": ["was born in the 1st century BCE; the exact year is not known.", "died in 17 CE."],
+    "Tomas Verrin": ["was born in the 20th century; the exact year is not known."],
+    "Odo of Marne": [
+        "was born in the 1st millennium CE; the exact year is not known.",
+        "died in 870 CE.",
+    ],
     "Ines Calder": [
-        "was a citizen of Cuba (until an unknown date), but no longer.",
+        "is no longer a citizen of Cuba, but was for a time.",
         "is a citizen of Spain.",
-        "was a police officer (until an unknown date), but no longer.",
+        "is no longer a police officer, but was for a time.",
         "is a coach.",
-        "was married to Marco Pell (until an unknown date), but no longer.",
+        "is no longer married to Marco Pell, but was for a time.",
     ],
     "Rolf Amsel": [
-        "was a citizen of Cuba (until 1994), but no longer.",
+        "is no longer a citizen of Cuba, but was until 1994.",
         "is a citizen of Spain (from 1994).",
-        "was a police officer (until 2001), but no longer.",
+        "is no longer a police officer, but was until 2001.",
     ],
     "Corran Tower": [
-        "was a prison (until an unknown date), but no longer.",
+        "is no longer a prison, but was for a time.",
         "is an office tower.",
-        "was in Yugoslavia (until an unknown date), but no longer.",
+        "is no longer in Yugoslavia, but was for a time.",
         "is in Croatia.",
     ],
 }

@@ -95,6 +95,19 @@ def test_marks_and_pronunciations_go_and_the_words_stay(source, expected):
     assert lines(source) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("It has 10⁶ hairs.", "It has 10^6 (1,000,000) hairs."),
+        ("It has 3 × 10⁶ hairs, or 3×10⁶.", "It has 3 × 10^6 hairs, or 3×10^6."),
+        ("It has 10²³ atoms, 110² cells.", "It has 10^23 atoms, 110^2 cells."),
+        ("It weighs 10⁻³ g.", "It weighs 10^-3 g."),
+    ],
+)
+def test_a_short_power_of_ten_that_stands_alone_is_written_out(source, expected):
+    assert lines(source) == [expected]
+
+
 FRENCH = "Le médecin a fondé un hôpital à Lambaréné, où il a vécu près de la forêt."
 RUSSIAN = "Выдра живёт в реках и озёрах, где она ловит рыбу, а днём спит в своей норе на берегу."
 JAPANESE = "カワウソは川や海岸に住む哺乳類で、夜に魚を捕り、昼は木の根の間の巣で休みます。"

@@ -29,11 +29,11 @@ def said(**claims):
         ("-0044-03-15", 11, "on 15 March 44 BCE"),
         ("-0044-00-00", 9, "in 44 BCE"),
         ("+0079-01-01", 9, "in 79 CE"),
-        ("+1162-00-00", 8, "in the 1160s"),
-        ("+1200-00-00", 7, "in the 12th century"),
-        ("+2001-00-00", 7, "in the 21st century"),
-        ("-0800-00-00", 7, "in the 8th century BCE"),
-        ("-2500-00-00", 6, "in the 3rd millennium BCE"),
+        ("+1162-00-00", 8, "in the 1160s; the exact year is not known"),
+        ("+1200-00-00", 7, "in the 12th century; the exact year is not known"),
+        ("+2001-00-00", 7, "in the 21st century; the exact year is not known"),
+        ("-0800-00-00", 7, "in the 8th century BCE; the exact year is not known"),
+        ("-2500-00-00", 6, "in the 3rd millennium BCE; the exact year is not known"),
         ("-4500000000-00-00", 1, "about 4,500,000,000 years ago"),
     ],
 )
@@ -70,15 +70,26 @@ def test_periods_and_units_are_kept_and_ids_never_shown():
 @pytest.mark.parametrize(
     ("end", "expected"),
     [
-        (claim("somevalue"), "X was a judge (until an unknown date), but no longer."),
+        (claim("somevalue"), "X is no longer a judge, but was for a time."),
         (claim("novalue"), "X is a judge."),
-        (date("+2026-05-31"), "X was a judge (until 2026), but no longer."),
+        (date("+2026-05-31"), "X is no longer a judge, but was until 2026."),
         (date("+2030-00-00", 9), "X is a judge (until 2030)."),
-        (date("-3000-00-00", 7), "X was a judge (until the 30th century BCE), but no longer."),
+        (date("-3000-00-00", 7), "X is no longer a judge, but was until the 30th century BCE."),
     ],
 )
 def test_a_claim_that_has_ended_is_not_read_as_current(end, expected):
     assert said(P106=[claim("Q2", P582=end)]) == [expected]
+
+
+def test_no_longer_is_not_said_of_what_began_again_or_of_the_dead():
+    left, back = claim("Q3", P582=date("+1990-00-00", 9)), claim("Q3", P580=date("+2001-00-00", 9))
+    assert said(P27=[left, back]) == [
+        "X was a citizen of Rome (until 1990).",
+        "X is a citizen of Rome (from 2001).",
+    ]
+    assert said(P570=[claim("somevalue")], P27=[left])[1:] == [
+        "X was a citizen of Rome (until 1990)."
+    ]
 
 
 async def test_labels_are_asked_for_in_batches(internet, wiki):
