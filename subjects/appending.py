@@ -7,14 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 
-from subjects.catalog import (
-    MAX_FILE_BYTES,
-    MAX_SUBJECTS,
-    CatalogError,
-    as_entry,
-    name_key,
-    read_catalog,
-)
+from subjects.catalog import MAX_FILE_BYTES, MAX_SUBJECTS, CatalogError, name_key, read_catalog
 from subjects.encoding import decode
 from subjects.errors import quoted
 from subjects.subject import Subject
@@ -35,26 +28,23 @@ def append_subjects(path: Path, subjects: Sequence[Subject]) -> list[Subject]:
     draft = target.with_name(f"{target.name}.lock")
     try:
         file = draft.open("x", encoding="utf-8")
+        try:
+            with file:
+                if target.exists():
+                    shutil.copymode(target, draft)  # a sealed board's subjects are secret
+                added = _new_to(path, subjects)
+                file.write(_extended(path, added))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
     except FileExistsError as error:
-        raise CatalogError(
-            f"{path}: another command is changing it; if not, delete {draft}"
-        ) from error
+        busy = f"another command is changing it; if not, delete {draft}"
+        raise CatalogError(f"{path}: {busy}") from error
     except OSError as error:
         raise CatalogError(f"{path}: can't write there: {error.strerror}") from error
-    try:
-        with file:
-            if target.exists():
-                shutil.copymode(target, draft)  # a sealed board's subjects are secret
-            added = _new_to(path, subjects)
-            file.write(_extended(path, added))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except BaseException as error:
-        draft.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            raise CatalogError(f"{path}: can't write there: {error.strerror}") from error
-        raise
     return added
 
 
@@ -78,7 +68,7 @@ def _new_to(path: Path, subjects: Sequence[Subject]) -> list[Subject]:
 
 def _extended(path: Path, subjects: Sequence[Subject]) -> str:
     text = decode(path.read_bytes(), path).strip() if path.exists() else ""
-    entries = list(map(as_entry, subjects))
+    entries = [subject.content for subject in subjects]
     is_list = text.startswith("[") and text.endswith("]")
     if path.suffix.lower() in _ONE_A_LINE and not is_list:
         text = "\n".join([text, *(json.dumps(e, ensure_ascii=False) for e in entries)]).lstrip()

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from subjects.documents import Row, json_rows, numbered, yaml_rows
 from subjects.encoding import decode, read_file
-from subjects.entries import MAX_FIELDS, as_entry, field_named, name_key, parse_entry
+from subjects.entries import MAX_FIELDS, field_named, name_key, parse_entry
 from subjects.errors import CatalogError, at, quoted
 from subjects.subject import Subject
 from subjects.tables import table_rows
 
-__all__ = ["CatalogError", "as_entry", "name_key", "parse_entries", "read_catalog"]
+__all__ = ["CatalogError", "name_key", "parse_entries", "read_catalog"]
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_SUBJECTS = 10_000
@@ -24,7 +24,6 @@ _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _YAML_START = re.compile(r"^(- |---|\w+:( |$))", re.MULTILINE)
 _TABLE_HEADER = re.compile(r"""(^|[,;\t|]) ?"?name"? ?([,;\t|]|$)""", re.MULTILINE | re.IGNORECASE)
-
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ def read_catalog(path: Path) -> list[Subject]:
         log.warning("%s: holds no subjects", path)
     keys = dict.fromkeys(str(key) for _, entry in rows if isinstance(entry, dict) for key in entry)
     if ignored := [quoted(key) for key in keys if not field_named(key)][:MAX_FIELDS]:
-        known = ", ".join(as_entry(subjects[0]))
+        known = ", ".join(subjects[0].content)
         log.warning("%s: ignored %s; the fields are %s", path, ", ".join(ignored), known)
     return subjects
 

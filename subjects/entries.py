@@ -1,8 +1,8 @@
-"""One catalog entry, from whichever format, as a Subject; and back."""
+"""One catalog entry, from whichever format, as a Subject."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
@@ -52,18 +52,6 @@ def field_named(heading: str) -> str | None:
     return numbered if numbered in LISTS else _SPELLINGS.get(letters)
 
 
-def as_entry(subject: Subject) -> dict[str, Any]:
-    """The subject in a JSON catalog's shape."""
-    return {
-        "name": subject.name,
-        "category": subject.category,
-        "aliases": list(subject.aliases),
-        "description": subject.description,
-        "reference_url": subject.reference_url,
-        "dossier": list(subject.dossier),
-    }
-
-
 def parse_entry(entry: object) -> Subject:
     if not isinstance(entry, Mapping):
         raise CatalogError("expected an object with a name, a category and a description")
@@ -73,13 +61,15 @@ def parse_entry(entry: object) -> Subject:
         raise CatalogError(f"there are more than {MAX_ALIASES} aliases")
     if len(facts) > MAX_SENTENCES:
         raise CatalogError(f"there are more than {MAX_SENTENCES:,} dossier sentences")
+    aliases = (_text(alias, "an alias", MAX_NAME) for alias in aliases)
+    facts = (_text(fact, "a dossier sentence", MAX_SENTENCE) for fact in facts)
     subject = Subject(
         name=_text(fields.get("name"), "the name", MAX_NAME),
         category=_text(fields.get("category"), "the category", MAX_CATEGORY),
         description=_text(fields.get("description"), "the description", MAX_DESCRIPTION),
-        aliases=tuple(dict.fromkeys(_texts(aliases, "an alias", MAX_NAME))),
+        aliases=tuple(dict.fromkeys(filter(None, aliases))),
         reference_url=_url(fields.get("reference_url")),
-        dossier=tuple(_texts(facts, "a dossier sentence", MAX_SENTENCE)),
+        dossier=tuple(filter(None, facts)),
     )
     for field in REQUIRED:
         if not getattr(subject, field):
@@ -152,10 +142,6 @@ def _items(value: object, field: str) -> list[object]:
                 f"is {quoted(value)} one alias or several? Put | or ; between them, or after one"
             )
     return [part for part in parts if part.strip()]
-
-
-def _texts(items: Iterable[object], what: str, limit: int) -> Iterator[str]:
-    return filter(None, (_text(item, what, limit) for item in items))
 
 
 def _url(value: object) -> str | None:

@@ -24,6 +24,7 @@ class Subject:
 
     @property
     def content(self) -> dict[str, Any]:
+        """As a JSON catalog has it."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property

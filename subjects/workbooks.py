@@ -18,11 +18,12 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 def workbook_rows(data: bytes) -> Iterator[Row]:
     """Of every visible sheet that has a header of ours."""
     try:
-        sheets = _sheets(data)
-    except CatalogError:
-        raise
+        size = sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist())
+        sheets = _sheets(data) if size <= MAX_UNPACKED_BYTES else None
     except Exception as error:  # a damaged workbook can raise nearly anything
         raise CatalogError("this is not a whole .xlsx workbook; save it again") from error
+    if sheets is None:
+        raise CatalogError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
     starts = {title: find_header(grid) for title, grid in sheets.items()}
     if all(start is None for start in starts.values()):
         raise CatalogError(NO_HEADER)
@@ -32,8 +33,6 @@ def workbook_rows(data: bytes) -> Iterator[Row]:
 
 
 def _sheets(data: bytes) -> dict[str, list[list[Any]]]:
-    if sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
-        raise CatalogError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
     sheets = {}
     with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which we don't read
         for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:

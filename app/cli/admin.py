@@ -59,10 +59,10 @@ def create_board(
     closes_at: Moment = None,
 ) -> None:
     """Create a board. Without --sealed or --no-listed, its subjects are public at once."""
-    from subjects.catalog import CatalogError, as_entry, read_catalog
+    from subjects.catalog import CatalogError, read_catalog
 
     with failing_on(CatalogError):
-        entries = [as_entry(subject) for subject in read_catalog(catalog)]
+        entries = [subject.content for subject in read_catalog(catalog)]
     shape = {"edition": edition, "sealed": sealed, "draw": draw, "listed": listed}
     times = {"opens_at": opens_at, "closes_at": closes_at}
     context.obj.post("/v1/boards", id=board, **shape, **times, subjects=entries)

@@ -19,10 +19,10 @@ def check(
     file: Annotated[Path, typer.Argument(help="A JSON, JSONL, YAML, CSV, TSV or .xlsx catalog.")],
 ) -> None:
     """Print a catalog as it is understood, as JSON; or say what is wrong with it."""
-    from subjects.catalog import CatalogError, as_entry, read_catalog
+    from subjects.catalog import CatalogError, read_catalog
 
     with failing_on(CatalogError):
-        show([as_entry(subject) for subject in read_catalog(file)])
+        show([subject.content for subject in read_catalog(file)])
 
 
 @commands.command()
@@ -45,7 +45,7 @@ def add(
     """Draft entries from Wikipedia and Wikidata, or take them from a file; print them as JSON."""
     from app.settings import SettingsError
     from subjects.appending import append_subjects, check_appendable
-    from subjects.catalog import CatalogError, as_entry, parse_entries, read_catalog
+    from subjects.catalog import CatalogError, parse_entries, read_catalog
 
     if [title, titles, catalog].count(None) != 2:
         fail("give one of TITLE, --titles FILE and --from FILE")
@@ -63,11 +63,11 @@ def add(
         else:
             subjects = _drafts([title or ""], faults) or fail(faults[0])
         override = {} if category is None else {"category": category}
-        subjects = parse_entries([as_entry(subject) | override for subject in subjects])
+        subjects = parse_entries([subject.content | override for subject in subjects])
         added = append_subjects(to, subjects) if to and subjects else subjects
     if title and not added:
         fail(f"{to}: there is already a subject named {subjects[0].name!r}")
-    show(as_entry(added[0]) if title else list(map(as_entry, added)))
+    show(added[0].content if title else [subject.content for subject in added])
     if faults:
         fail(f"{len(added)} were drafted, but not all: {' / '.join(faults)}")
 

@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subjects.catalog import MAX_FILE_BYTES, CatalogError, as_entry, read_catalog
+from subjects.catalog import MAX_FILE_BYTES, CatalogError, read_catalog
 from subjects.subject import Subject
 from tests.shared import DATA, needs_data
 
@@ -18,7 +18,7 @@ SUBJECTS = [
     Subject("1984", "thing", "A novel.", ("Nineteen Eighty-Four",), "https://example.org/1984"),
     Subject("Temüjin", "person", "A khan.", dossier=("Temüjin ruled.", "Temüjin rode.")),
 ]
-ENTRIES = [as_entry(subject) for subject in SUBJECTS]
+ENTRIES = json.loads(json.dumps([subject.content for subject in SUBJECTS]))
 JSON = json.dumps(ENTRIES, ensure_ascii=False, indent=1)
 JSONL = "\n\n".join(map(json.dumps, ENTRIES))
 YAML = yaml.safe_dump(ENTRIES, allow_unicode=True)
@@ -85,11 +85,11 @@ SAVED = {
     "a title and empty rows": ("csv", f"Subjects, by name\n,,\n{table()},,,\n\n"),
     "a header in prose": (
         "csv",
-        table(header=["NAME", " Category", "Alias", "Description", "Reference URL", "Dossier"]),
+        table(header=["NAME", " Category", "Description", "Alias", "Reference URL", "Dossier"]),
     ),
     "other headings": (
         "csv",
-        table(header=["Name", "Category", "Also known as", "Description", "Link", "Facts"]),
+        table(header=["Name", "Category", "Description", "Also known as", "Link", "Facts"]),
     ),
     "aliases between semicolons": ("csv", table(join="; ".join)),
     "a workbook": ("xlsx", workbook(mine=[["My subjects"], [], *GRID], notes=[["To do"]])),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subjects.bundled import bundled_subjects
-from subjects.catalog import CatalogError, as_entry, name_key, parse_entries
+from subjects.catalog import CatalogError, name_key, parse_entries
 from subjects.subject import Subject
 
 ENTRY = {"name": "Pelé", "category": "person", "description": "A footballer."}
@@ -30,7 +30,7 @@ def test_three_fields_make_a_subject():
 
 
 def test_entries_read_back_as_the_same_subjects():
-    entries = json.loads(json.dumps([as_entry(subject) for subject in bundled_subjects()]))
+    entries = json.loads(json.dumps([subject.content for subject in bundled_subjects()]))
     assert tuple(parse_entries(entries)) == bundled_subjects()
 
 
@@ -122,7 +122,7 @@ def test_any_entry_is_refused_in_one_line_or_reads_back_unchanged(fields):
     except CatalogError as error:
         assert str(error).isprintable()
     else:
-        assert parse_entries([as_entry(subject)]) == [subject]
+        assert parse_entries([subject.content]) == [subject]
 
 
 @given(st.text(st.characters(max_codepoint=0x17F, exclude_characters="ı")))
