@@ -46,7 +46,7 @@ def boards(context: Context) -> None:
 def create_board(
     context: Context,
     board: Annotated[str, typer.Argument(help="Its id, such as winter-cup.")],
-    catalog: Annotated[Path, typer.Argument(help="Its subjects: JSON, JSONL, YAML or CSV.")],
+    catalog: Annotated[Path, typer.Argument(help="Its subjects: JSON, YAML, CSV or .xlsx.")],
     edition: Annotated[str | None, typer.Option(help="Default: 1.0.")] = None,
     sealed: Annotated[
         bool, typer.Option("--sealed", help="Secret subjects, and invited agents only.")

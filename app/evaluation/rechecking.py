@@ -33,7 +33,7 @@ async def recheck(
             try:
                 found = await _opinion(model, name, case, bill)
             except Unusable as error:
-                note(f"Turn {case.turn} of {case.session_id} stays unchecked: {error}")
+                note(f"Turn {case.seen.turn} of {case.seen.session} stays unchecked: {error}")
                 return
             finally:
                 costs = [each.cost_usd for each in bill if each.cost_usd is not None]
