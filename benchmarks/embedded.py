@@ -1,52 +1,57 @@
 """The embedded model behind the API: a warm start, fresh questions, and memory.
 
-python -m benchmarks.embedded [QUESTIONS.jsonl]
+python -m benchmarks.embedded [CHECKOUT]
 
-The default is the shipped labelled set. Q20_SUBJECTS and Q20_SOURCES are passed on.
+It asks published questions, so needs ../shared/data. With the folder of another commit, whose
+packages must be installed too, it asks that one each question as well.
 """
 
 import asyncio
-import json
-import os
 import sys
 import time
-from importlib.resources import files
-from pathlib import Path
-from statistics import median, quantiles
+from contextlib import ExitStack
+from statistics import fmean, median, quantiles
 
 from app.game.contract import Ask
+from benchmarks.accuracy import published
 from benchmarks.load import Connection, Referee
+from subjects.bundled import bundled_subjects
 
-QUESTIONS = 200
+QUESTIONS = 100
 DEEP20BENCH_SECONDS = 11.5  # its published time for a question
 
 
-async def ask_all(referee: Referee, lines: list[str]) -> tuple[list[float], float]:
-    agent, seconds, peak = Connection(referee.port), [], 0.0
-    await agent.register("benchmark")
-    for row in map(json.loads, lines):
-        session_id = await agent.practise(row["subject"])
-        started = time.perf_counter()
-        await agent.act(session_id, 1, Ask(row["question"]))
-        seconds.append(time.perf_counter() - started)
-        peak = max(peak, referee.megabytes())
-    agent.close()
-    return seconds, peak
+async def ask_all(referees: dict[str, Referee]) -> dict[str, list[float]]:
+    agents = {name: Connection(referee.port) for name, referee in referees.items()}
+    seconds: dict[str, list[float]] = {name: [] for name in referees}
+    for agent in agents.values():
+        await agent.register("benchmark")
+    for row in published(list(bundled_subjects()), QUESTIONS):
+        for name, agent in agents.items():
+            session_id = await agent.practise(row.subject.name)
+            started = time.perf_counter()
+            await agent.act(session_id, 1, Ask(row.question))
+            seconds[name].append(time.perf_counter() - started)
+    for agent in agents.values():
+        agent.close()
+    return seconds
 
 
 def main() -> None:
-    file = Path(sys.argv[1]) if sys.argv[1:] else files("app.oracle") / "labelled/questions.jsonl"
-    lines = file.read_text("utf-8").splitlines()[:QUESTIONS]
-    settings = {"Q20_SOURCES": os.environ.get("Q20_SOURCES", "dossier")}
-    with Referee(**settings):
-        pass  # downloads the model, if need be
-    with Referee(**settings) as referee:
-        seconds, peak = asyncio.run(ask_all(referee, lines))
-    typical = median(seconds)
-    print(f"warm start      {referee.start_seconds:.1f} s")
-    print(f"fresh question  median {typical:.2f} s, p90 {quantiles(seconds, n=10)[8]:.2f} s")
-    print(f"                {typical / DEEP20BENCH_SECONDS:.3f} of Deep20Bench's time")
-    print(f"peak memory     {peak:.0f} MB")
+    checkouts = {"referee": {}} | {each: {"PYTHONPATH": each} for each in sys.argv[1:]}
+    with ExitStack() as running:
+        for settings in checkouts.values():
+            with Referee(**settings):
+                pass  # downloads the model, if need be
+        referees = {name: running.enter_context(Referee(**s)) for name, s in checkouts.items()}
+        for name, seconds in asyncio.run(ask_all(referees)).items():
+            referee, typical = referees[name], median(seconds)
+            print(f"{name}: starts in {referee.start_seconds:.1f} s; {referee.megabytes():.0f} MB")
+            print(
+                f"  a fresh question: mean {fmean(seconds):.2f} s, median {typical:.2f} s "
+                f"({typical / DEEP20BENCH_SECONDS:.3f} of Deep20Bench's), "
+                f"p90 {quantiles(seconds, n=10)[8]:.2f} s"
+            )
 
 
 if __name__ == "__main__":
