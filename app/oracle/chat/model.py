@@ -3,9 +3,8 @@
 import logging
 import time
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import PurePath
-
-import tenacity
 
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
@@ -30,14 +29,6 @@ class Unusable(Exception):
     """The model is up, but gives nothing usable for this prompt. The message is safe to log."""
 
 
-class _BriefRetries(RetryPolicy):
-    """A player is waiting, so a failure that was slow in coming is not tried again."""
-
-    def _out_of_patience(self, state: tenacity.RetryCallState) -> bool:
-        waited = (state.seconds_since_start or 0) + state.upcoming_sleep
-        return state.attempt_number >= OUTAGE_ATTEMPTS or waited > self.patience
-
-
 @dataclass(frozen=True)
 class _Request:
     role: Role
@@ -57,7 +48,7 @@ class Model:
     def __init__(self, endpoint: Endpoint, concurrency: int) -> None:
         self._endpoint = endpoint
         self._client = ChatClient(endpoint, concurrency)
-        self._retries = _BriefRetries(OUTAGE_SECONDS, log.info)
+        self._retries = RetryPolicy(OUTAGE_SECONDS, log.info)
         self._takes_schemas = True
         self.aclose = self._client.aclose
 
@@ -108,6 +99,7 @@ class Model:
 
     async def _persist(self, request: _Request, schema: Schema | None) -> Completion:
         messages, cap, record = request.messages, request.max_tokens, request.record
+        tries, deadline = count(1), time.monotonic() + OUTAGE_SECONDS
 
         async def attempt() -> Completion:
             if hold := before_paid_call.get():
@@ -121,7 +113,9 @@ class Model:
                 if error.bill.cost_usd or error.bill.prompt_tokens:
                     bill = replace(error.bill, duration_ms=int((time.monotonic() - started) * 1000))
                     record.append(self._opinion(request.role, None, "The call failed.", bill))
-                if isinstance(error, Outage):
+                # A player is waiting, so a failure that was slow in coming is not tried again.
+                spent = next(tries) == OUTAGE_ATTEMPTS or time.monotonic() > deadline
+                if isinstance(error, Outage) and not spent:
                     raise Unavailable(str(error), "outage", "", error.retry_after) from error
                 raise
 

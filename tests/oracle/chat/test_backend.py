@@ -337,6 +337,14 @@ async def test_a_brief_outage_is_retried_and_what_it_cost_is_kept(chat, backend)
     ]
 
 
+@pytest.mark.parametrize(("delay", "calls"), [(0, 3), (4.1, 1)])
+async def test_a_lasting_outage_is_tried_three_times_or_once_if_slow(chat, backend, delay, calls):
+    chat.respond = replace(outage(), delay=delay)
+    with pytest.raises(OracleUnavailable):
+        await backend.judge(CURIE, "Curie", "A chemist")
+    assert len(chat.requests) == calls
+
+
 @pytest.mark.parametrize("letter", '\x01<😀a"')
 async def test_each_call_is_announced_with_the_most_that_it_can_cost(chat, letter):
     """At worst, every byte is a token."""
