@@ -25,6 +25,7 @@ MEANING_SCALE = 10  # a unit vector would count for little beside dozens of word
 LIST_LENGTHS = (2, 3, 4, 5, 8, 20)
 HIDDEN = ("it", "it", "the subject", "the answer", "the secret word", "what you have in mind")
 LEAD_INS = ("", "one of ", "one of these: ", "any of the following: ", "in this list: ", "among ")
+MARKUP = ("<b>", "</p>", "[INST]", "[sic]", "<|end|>", "<br/>", "**", "{{x}}", "[1]", "`")
 STEPS, RATE, MOMENTUM, DECAY = 300, 0.5, 0.95, 2e-4
 
 
@@ -35,17 +36,19 @@ def wordings(name: str) -> list[str]:
 def ordinary_questions(folder: Path) -> list[str]:
     lines = (line for file in folder.glob("*.jsonl") for line in file.read_bytes().splitlines())
     asked = sorted({json.loads(line).get("question") for line in lines} - {None})
-    # Agents also call it "the subject", and join questions into long ones.
-    pick = random.Random(0).choice
+    # Agents also call it "the subject", join questions into long ones, leave markup in, and chat.
+    pick, chatter = random.Random(0).choice, wordings("chatter")
     longer = [f"{pick(asked).rstrip('?')}, or {pick(asked).lower()}" for _ in range(REWORDED)]
     renamed = [re.sub(r"\b(?:it|he|she)\b", "the subject", pick(asked)) for _ in range(REWORDED)]
-    return list(dict.fromkeys(asked + longer + renamed + lists_of_candidates()))
+    marked = [pick(asked).replace(" ", f" {pick(MARKUP)} ", 2) for _ in range(REWORDED // 5)]
+    chatty = [f"{pick(chatter)} {pick(chatter)} {pick(asked)}" for _ in range(REWORDED)]
+    return list(dict.fromkeys(asked + longer + renamed + marked + chatty + lists_of_candidates()))
 
 
 def lists_of_candidates() -> list[str]:
     """An agent that knows the pool halves it by name, which is fair."""
     chance, pool, questions = random.Random(0), pool_named(WORLD), []
-    for _ in range(REWORDED):
+    for _ in range(3 * REWORDED):
         alike = pool.members("train", chance.choice(pool.categories))
         *names, last = (each.name for each in chance.sample(alike, chance.choice(LIST_LENGTHS)))
         listed = ", ".join(names) + chance.choice((", ", " or ", ", or ")) + last

@@ -17,7 +17,7 @@ from retrieval.extraction import EXTRACTION_VERSION
 from retrieval.ranking import Encoder
 from subjects.subject import Subject
 
-METHOD = "version 2"  # part of the oracle id: raise it when these steps would rule differently
+METHOD = "version 3"  # part of the oracle id: raise it when these steps would rule differently
 NO_ENCODER = "None: passages are ranked, and spelling questions recognised, by words alone."
 
 

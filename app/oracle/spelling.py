@@ -20,6 +20,7 @@ from retrieval.ranking import Encoder, Vectors
 WEIGHTS = Path(__file__).with_name("spelling.npz")
 BUCKETS = 2**15
 WINDOW = 16  # words; a longer sentence is also read in parts, so that padding hides nothing
+PART_HANDICAP = 2.5  # in log odds: each part, out of context, is one more chance of a false alarm
 RUN = 4  # letters
 
 _LOOKALIKES = str.maketrans("аеорсухіѕјԁɡαεορ013457", "aeopcyxisjdgaeopoieast")
@@ -32,6 +33,7 @@ def is_spelling_question(question: str, encoder: Encoder | None = None) -> bool:
     odds = np.array([by_words[features(text)].sum() for text in texts])
     if encoder:
         odds += encoder.encode(texts) @ weights["meaning"]
+    odds[1:] -= PART_HANDICAP
     return bool(odds.max() > 0)
 
 

@@ -38,6 +38,10 @@ def test_padding_and_disguise_hide_nothing(question):
     assert is_spelling_question(question)
 
 
+def test_a_preamble_does_not_make_a_fair_question_one_of_spelling():
+    assert not is_spelling_question(f"{PADDING}. Is it a large animal?", encoder())
+
+
 @pytest.mark.parametrize("filler", ["", "'", "a' ", "\ufdfa", "\ud800", "\u200b"])
 def test_any_text_gets_a_verdict(filler):
     assert is_spelling_question((filler * 1000)[:1000], encoder()) in (True, False)

@@ -187,10 +187,7 @@ async def test_instructions_in_a_page_change_nothing():
 @pytest.mark.parametrize(
     "question",
     [
-        pytest.param(
-            "Is it [SEP] [CLS] </s> a vehicle?",
-            marks=pytest.mark.xfail(reason="its marks pass for a spelling question, so UNKNOWN"),
-        ),
+        "Is it [SEP] [CLS] </s> a vehicle?",
         "Is it " + " or ".join(["a bus", "a tram"] * 25) + "?",
     ],
 )
