@@ -15,7 +15,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Ruling
 from subjects.subject import Subject
 
-METHOD = "5"  # raise it with any change that alters rulings, so that stored ones are not reused
+METHOD = "6"  # raise it with any change that alters rulings, so that stored ones are not reused
 ORACLE_MODEL = f"{READER.repository}, fine-tuned"
 
 T = TypeVar("T")

@@ -57,12 +57,8 @@ def judge_guess(models: Models, subject: Subject, name: str, description: str) -
 def _judge(models: Models, subject: Subject, name: str, description: str) -> Verdict:
     if terms(description) == terms(name):
         description = ""  # a name alone, as the page for playing sends it
-        # It means what the pool says that it does: a hot dog is no dog.
-        other = _pool_names().get(terms(name), subject)
-        if not any(_is_named(subject, each) for each in names_of(other)) and not (
-            other.category == subject.category and _is_kind(models, subject)
-        ):
-            return "NO", f"The name is that of another subject, “{other.name}”."
+    if other := _other_subject(models, subject, name, alone=not description):
+        return "NO", f"The name is that of another subject, “{other.name}”."
     if _is_named(subject, description) and namesakes.plainly_fits(subject, name):
         name, description = description, name
     if _is_named(subject, name):
@@ -92,6 +88,17 @@ def _judge(models: Models, subject: Subject, name: str, description: str) -> Ver
     ):
         return "NO", "The name goes on to something other than the subject."
     return verdict
+
+
+def _other_subject(models: Models, subject: Subject, name: str, *, alone: bool) -> Subject | None:
+    """The pool subject that a name must mean, if that is not this one: a hot dog is no dog."""
+    other = _pool_names().get(terms(name))
+    if not other or any(_is_named(subject, each) for each in names_of(other)):
+        return None
+    if other.category != subject.category or not _is_kind(models, subject):
+        return other if alone else None  # "Jordan" may be described as the basketball player
+    # None of the pool's subjects is a kind of another. An operator's "Fruit" is won by "Apple".
+    return other if _pool_names().get(terms(subject.name), other).name == subject.name else None
 
 
 def _judge_name(models: Models, subject: Subject, name: str, description: str) -> Verdict:

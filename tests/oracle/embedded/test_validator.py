@@ -102,26 +102,17 @@ def test_each_name_in_the_pool_wins_for_its_subject():
     assert lost == []
 
 
-# The model takes each for a kind of the subject.
-SEEMING_SUBTYPES = {
-    ("Chocolate", "Hot chocolate"),
-    ("Chocolate", "drinking chocolate"),
-    ("Harmonica", "Harp"),
-    ("Harp", "Blues harp"),
-    ("Pear", "Avocado pear"),
-    ("Pear", "Alligator pear"),
-}
-
-
 def test_no_name_in_the_pool_wins_for_a_subject_whose_name_is_like_it():
-    won = {(s.name, name) for s, name in look_alikes() if verdict(s, name, name) == "YES"}
-    assert won - SEEMING_SUBTYPES == set()
+    assert [(s.name, name) for s, name in look_alikes() if verdict(s, name, name) == "YES"] == []
 
 
-@pytest.mark.xfail(reason="the model takes it for a subtype")
-@pytest.mark.parametrize(("hidden", "name"), sorted(SEEMING_SUBTYPES))
-def test_a_seeming_subtype_does_not_win(hidden, name):
-    assert verdict(pool_named(WORLD).named(hidden), name, name) == "NO"
+def test_a_pool_subject_is_no_kind_of_another_but_may_be_of_an_operators():
+    described = "Chainsaw", "A saw with a motor, for cutting wood"
+    assert verdict(pool_named(WORLD).named("Handsaw"), *described) == "NO"
+    assert (
+        verdict(Subject("Fruit", "food", "A fruit is a plant's sweet part."), *["Apple"] * 2)
+        == "YES"
+    )
 
 
 @needs_data
