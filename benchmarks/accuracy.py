@@ -23,12 +23,13 @@ from tests.embedded import Pages, ask
 from tests.shared import DATA
 
 TRAINED_ON = ("Achilles", "Albert Schweitzer")
+READ = 400  # the first rows of the shuffle: their misses were read, to learn what to train on
 
 
 def published(subjects: list[Subject], size: int) -> list[Row]:
     rows = read_rows(DATA / "questions.jsonl", subjects)
     rows = [row for row in rows if row.subject.name not in TRAINED_ON and is_firm(row)]
-    return random.Random(0).sample(rows, len(rows))[:size]
+    return random.Random(0).sample(rows, len(rows))[READ : READ + size]
 
 
 def objects(in_pool: bool) -> list[Row]:
@@ -41,7 +42,7 @@ def objects(in_pool: bool) -> list[Row]:
 
 SETS = {
     "play": lambda: read_rows(Path(__file__).with_name("play.jsonl"), pool_named(WORLD).members()),
-    "dossiers": lambda: published(list(bundled_subjects()), 400),
+    "dossiers": lambda: published(list(bundled_subjects()), 600),
     "articles": lambda: published(list(read_catalog(DATA / "pages/catalog.json")), 300),
     "things": lambda: read_rows(DATA / "questions-1.1.jsonl", bundled_subjects()),
     "objects": lambda: objects(in_pool=False),

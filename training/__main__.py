@@ -32,9 +32,9 @@ SEED = 0
 HELD_OUT_ONE_IN = 20  # of the subjects, for calibration
 GROUP, GROUPS_A_STEP = 4, 4  # a group's examples are of one length, and run on one core
 LEARNING_RATE, SUPPORT_LEARNING_RATE = 7e-4, 1.5e-3
-STEPS, WARM_UP_STEPS, COOL_DOWN_STEPS = 210, 12, 90
+WARM_UP_STEPS, COOL_DOWN_STEPS = 20, 450
 SUPPORT_WEIGHT = 0.4  # of each note's loss, against the answer's
-CHECKPOINT_STEPS = 5
+CHECKPOINT_STEPS = 20
 
 Group = Sequence[Example]
 
@@ -66,7 +66,7 @@ def train(network: Network, groups: list[Group], cores: Executor, checkpoint: Pa
         for name in network.adapter
     ]
     optimizer = torch.optim.AdamW([{"params": each} for each in weights], betas=(0.9, 0.98))
-    done, steps, recent = 0, min(STEPS, len(groups) // GROUPS_A_STEP), []
+    done, steps, recent = 0, len(groups) // GROUPS_A_STEP, []
     if checkpoint.exists():
         done, saved, state = torch.load(checkpoint)
         optimizer.load_state_dict(state)
@@ -84,7 +84,9 @@ def train(network: Network, groups: list[Group], cores: Executor, checkpoint: Pa
         return torch.autograd.grad(loss, weights)
 
     for step in range(done + 1, steps + 1):
-        gradients = cores.map(learn, groups[(step - 1) * GROUPS_A_STEP : step * GROUPS_A_STEP])
+        batch = groups[(step - 1) * GROUPS_A_STEP : step * GROUPS_A_STEP]
+        # The longest first, so that the cores finish together.
+        gradients = cores.map(learn, sorted(batch, key=lambda group: -len(group[0].tokens)))
         for weight, parts in zip(weights, zip(*gradients, strict=True), strict=True):
             weight.grad = torch.stack(parts).sum(0)
         torch.nn.utils.clip_grad_norm_(weights, 1.0)

@@ -22,7 +22,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 # The published subjects that no evaluation or test of faults uses, with their saved articles.
 PUBLISHED = {"Achilles": "Achilles.html", "Albert Schweitzer": "Albert_Schweitzer.txt"}
-PUBLISHED_OF_A_KIND = 127  # the most of one subject and answer, lest it learn the subject by heart
+PUBLISHED_OF_A_KIND = 200  # the most of one subject and answer, lest it learn the subject by heart
 ON_ARTICLE = 0.6
 
 # Shares of our own questions on dossiers.
@@ -74,7 +74,7 @@ def written(file: Path, encoder: Encoder, vocabulary: Vocabulary) -> Iterator[Ex
         plain = not row["evidence"] or subject.description in row["evidence"]
         if row["source"] == "article":
             documents.append(articles[subject])
-        elif not plain or chance.random() > DESCRIPTION_ALONE:
+        elif row["source"] == "dossier" and (not plain or chance.random() > DESCRIPTION_ALONE):
             documents.append(_dossier(subject))
         notes = own_notes(subject, row["question"], documents, encoder)
         if row["source"] == "dossier" and chance.random() < STRANGER:

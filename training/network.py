@@ -23,10 +23,10 @@ _ADAPTED = [*_PROJECTIONS, "attention.output.dense", "intermediate.dense", "outp
 
 
 class Network:
-    """The base runs in int8 and bfloat16; what learns is kept in float32."""
+    """The base's products are taken in int8; all else is float32."""
 
     def __init__(self, checkpoint: Path) -> None:
-        self._base = {name: value.bfloat16() for name, value in load_file(checkpoint).items()}
+        self._base = {name: value.float() for name, value in load_file(checkpoint).items()}
         self._positions = self._position_tables()
         self._matrices = {}
         for number, part in product(range(LAYERS), _ADAPTED):
@@ -43,7 +43,7 @@ class Network:
                 self.adapter[f"{name}.up"] = torch.zeros(outputs, RANK)
         # YES starts as entailment, NO between silence and contradiction, and UNKNOWN as rare.
         start = torch.tensor([[1, 0, 0], [0, 0.5, 0.5], [0, 0.3, 0]])
-        self.adapter["classifier.weight"] = start @ self._base["classifier.weight"].float()
+        self.adapter["classifier.weight"] = start @ self._base["classifier.weight"]
         self.adapter["classifier.bias"] = torch.tensor([0.0, 0.0, -3.0])
         for name, layer in {
             "support.dense": nn.Linear(WIDTH * len(SUPPORT_LAYERS), SUPPORT_WIDTH),
@@ -57,14 +57,14 @@ class Network:
     def __call__(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """For rows padded with 0: each row's answer logits, and each token's support logits."""
         places = {name: torch.tensor(value) for name, value in indexes(tokens.shape[1]).items()}
-        padding = torch.where(tokens == 0, -1e4, 0)[:, None, None].bfloat16()
+        padding = torch.where(tokens == 0, -1e4, 0)[:, None, None]
         embedded = self._base["deberta.embeddings.word_embeddings.weight"][tokens]
         states = [self._norm(embedded, "deberta.embeddings.LayerNorm")]
         for number in range(LAYERS):
             name = f"deberta.encoder.layer.{number}"
             states.append(self._layer(states[-1], name, places, padding))
-        pooled = gelu(linear(states[-1][:, 0], *self._pair("pooler.dense"))).float()
-        joined = torch.cat([states[at] for at in SUPPORT_LAYERS], dim=-1).float()
+        pooled = gelu(linear(states[-1][:, 0], *self._pair("pooler.dense")))
+        joined = torch.cat([states[at] for at in SUPPORT_LAYERS], dim=-1)
         hidden = gelu(self._learnt(joined, "support.dense"))
         return self._learnt(pooled, "classifier"), self._learnt(hidden, "support.classifier")
 
@@ -106,10 +106,10 @@ class Network:
         }
 
     def _linear(self, value: Tensor, name: str) -> Tensor:
-        result = Product.apply(value, *self._matrices[name]) + self._base[f"{name}.bias"]
+        result = Product.apply(value, *self._matrices[name]).add_(self._base[f"{name}.bias"])
         if f"{name}.up" in self.adapter:
-            low = linear(value, self.adapter[f"{name}.down"].bfloat16())
-            result = result + linear(GAIN * low, self.adapter[f"{name}.up"].bfloat16())
+            low = linear(value, self.adapter[f"{name}.down"])
+            result += linear(GAIN * low, self.adapter[f"{name}.up"])
         return result
 
     def _learnt(self, value: Tensor, name: str) -> Tensor:

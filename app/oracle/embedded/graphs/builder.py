@@ -17,7 +17,7 @@ CHECKPOINT = "model.safetensors"
 WEIGHTS, EMBEDDINGS = "graph.weights", "embeddings.npy"
 
 # Seven bits, because processors without VNNI add pairs of products in 16 bits, and would overflow.
-_MAX_WEIGHT = 63
+MAX_WEIGHT = 63
 _INLINE_BYTES = 1024
 _TINY = np.array(1e-12, np.float32)
 
@@ -52,7 +52,7 @@ class Builder:
 
     def product(self, value: str, weight: Array) -> str:
         """`value @ weight.T` in int8, each token on its own scale: a few would drown the rest."""
-        scale = np.maximum(np.abs(weight).max(axis=1) / _MAX_WEIGHT, _TINY)
+        scale = np.maximum(np.abs(weight).max(axis=1) / MAX_WEIGHT, _TINY)
         small = np.round(weight.T / scale).astype(np.int8)
         peak = self.op("Max", self.op("ReduceMax", self.op("Abs", value), np.array([1])), _TINY)
         level = self.op("Div", value, peak)
