@@ -25,7 +25,7 @@ from torch.nn.utils.rnn import pad_sequence
 from app.oracle.embedded.reader import ADAPTER, ANSWERS, READER
 from retrieval.download import TOKENIZER
 from retrieval.encoder import Vocabulary, load_encoder
-from training.examples import FILES, Example, published, written
+from training.examples import FILES, STATED, Example, published, written
 from training.network import Network
 
 SEED = 0
@@ -33,6 +33,7 @@ HELD_OUT_ONE_IN = 20  # of the subjects, for calibration
 GROUP, GROUPS_A_STEP = 4, 4  # a group's examples are of one length, and run on one core
 LEARNING_RATE, SUPPORT_LEARNING_RATE = 7e-4, 1.5e-3
 WARM_UP_STEPS, COOL_DOWN_STEPS = 20, 450
+SECOND_COOL_DOWN_STEPS = 150  # longer than that pass, so that its rate stays low
 SUPPORT_WEIGHT = 0.4  # of each note's loss, against the answer's
 CHECKPOINT_STEPS = 20
 
@@ -48,18 +49,28 @@ def main() -> None:
     ours = _kept((each for file in FILES for each in written(file, *tools)), work / "written.json")
     held_out = [each for each in ours if _is_held_out(each)]
     taught = [each for each in ours if not _is_held_out(each)]
-    groups = _groups(taught + _kept(published(*tools), work / "published.json"))
+    taught += _kept(published(*tools), work / "published.json")
+    # After the first pass, the reader trusts what it expects of a subject over what it is shown.
+    stated = _kept(written(STATED, *tools), work / "stated.json")
+    second = _groups(stated + random.Random(SEED).sample(taught, len(stated)))
     torch.manual_seed(SEED)
     torch.set_num_threads(1)
     network = Network(Path(fetch(READER.weights)))
     with ThreadPoolExecutor(os.cpu_count()) as cores:
-        train(network, groups, cores, work / "checkpoint.pt")
+        train(network, _groups(taught), COOL_DOWN_STEPS, cores, work / "checkpoint.pt")
+        first = {name: weight.detach().clone() for name, weight in network.adapter.items()}
+        train(network, second, SECOND_COOL_DOWN_STEPS, cores, work / "second.pt")
+        # After the second, it denies too much that is plain but unstated. Halfway, it does neither.
+        for name, weight in network.adapter.items():
+            weight.data.lerp_(first[name], 0.5)
         calibrate(network, _groups(held_out), cores, work / "held-out.jsonl")
     save_file(network.shipped(), ADAPTER)
 
 
-def train(network: Network, groups: list[Group], cores: Executor, checkpoint: Path) -> None:
-    """One pass, so the accuracy that it prints is on questions not yet seen."""
+def train(
+    network: Network, groups: list[Group], cool_down: int, cores: Executor, checkpoint: Path
+) -> None:
+    """One pass. It prints the accuracy on each step's examples, before it learns from them."""
     weights = list(network.adapter.values())
     rates = [
         SUPPORT_LEARNING_RATE if name.startswith("support") else LEARNING_RATE
@@ -91,7 +102,7 @@ def train(network: Network, groups: list[Group], cores: Executor, checkpoint: Pa
             weight.grad = torch.stack(parts).sum(0)
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         for each, rate in zip(optimizer.param_groups, rates, strict=True):
-            each["lr"] = rate * min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / COOL_DOWN_STEPS)
+            each["lr"] = rate * min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / cool_down)
         optimizer.step()
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             torch.save((step, weights, optimizer.state_dict()), checkpoint.with_suffix(".partial"))

@@ -18,6 +18,7 @@ from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 
 FILES = sorted(Path(__file__).with_name("data").glob("*.jsonl"))
+STATED = Path(__file__).with_name("stated.jsonl")  # invented facts, each shown and left out
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 # The published subjects that no evaluation or test of faults uses, with their saved articles.

@@ -13,7 +13,7 @@ from retrieval.passages import split
 # Chances that an answer is right. Below the first it is UNKNOWN; below the second, a RATHER_.
 TOSS_UP = 0.55
 DOUBT = 0.8
-SUPPORT = 0.75  # the chance that a passage alone bears the answer out, above which it is cited
+SUPPORT = 0.8  # the chance that a passage alone bears the answer out, above which it is cited
 
 
 def from_own_pages(models: Models, case: Case) -> Ruling:

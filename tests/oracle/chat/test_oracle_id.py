@@ -14,7 +14,7 @@ from tests.referee import settings_for
 pytestmark = pytest.mark.anyio
 
 # When rulings change, raise a METHOD so that the id does too, and add a line. Never edit one.
-RULINGS_BY_ID = {"6533cd044609": "52ceaf5c7ae1"}
+RULINGS_BY_ID = {"6533cd044609": "52ceaf5c7ae1", "58c040f90372": "52ceaf5c7ae1"}
 
 CURIE = Subject(
     "Marie Curie",

@@ -16,8 +16,7 @@ OPENINGS = yaml.safe_load(Path(__file__).with_name("openings.yaml").read_text("u
 ARTICLES = {entry["name"]: entry["article"] for entry in OPENINGS}
 SUBJECTS = {e["name"]: Subject(e["name"], e["category"], e["description"]) for e in OPENINGS}
 # When rulings change, raise METHOD so that the id does too, and add a line. Never edit one.
-RULINGS_BY_ID = {"7c92456e9945": "1c93473ccf90"}
-LATER_SIDE = pytest.mark.xfail(reason="the reader lets a false first alternative decide")
+RULINGS_BY_ID = {"7c92456e9945": "1c93473ccf90", "dfce88151593": "1c93473ccf90"}
 WAYS = ("bigger", "smaller")
 THINGS = Path(__file__).parents[3] / "benchmarks/things.jsonl"
 
@@ -85,13 +84,7 @@ async def test_a_comparison_cites_a_size_and_nothing_beside_the_point(way, answe
     assert (ruling.answer, cited(ruling)) == (answer, dossier[1])
 
 
-@pytest.mark.parametrize(
-    "stated",
-    [
-        pytest.param("bigger", marks=pytest.mark.xfail(reason="a mouse stays small to it")),
-        "smaller",
-    ],
-)
+@pytest.mark.parametrize("stated", WAYS)
 async def test_a_stated_size_outweighs_what_the_name_suggests(stated):
     dossier = (f"The Mouse is {stated} than a house.",)
     statue = Subject("Mouse", "thing", "The Mouse is a sculpture.", dossier=dossier)
@@ -143,8 +136,8 @@ async def test_a_dossier_says_what_comes_first(question, answer):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        pytest.param("Was she a singer, a chemist, or a general?", "YES", marks=LATER_SIDE),
-        pytest.param("Was she a singer or a chemist?", "YES", marks=LATER_SIDE),
+        ("Was she a singer, a chemist, or a general?", "YES"),
+        ("Was she a singer or a chemist?", "YES"),
         ("Was she a singer or a general?", "NO"),
         ("Was she not a chemist?", "NO"),
         ("Was she not a singer?", "YES"),
@@ -173,7 +166,9 @@ async def test_a_found_page_about_someone_else_is_not_evidence():
 
 
 async def test_doubt_is_voiced_only_in_the_edition_that_allows_it():
-    questions = ["Is it expensive?", "Is it heavy?", "Is it longer than an arm?", "Is it brown?"]
+    # Many, since which of them are in doubt changes with the weights.
+    vague = "expensive heavy brown shiny loud large soft flat smooth round common sturdy sharp rare"
+    questions = [f"Is it {word}?" for word in vague.split()]
     hedged = [(await about("Violin", q, edition="1.1")).answer for q in questions]
     plain = [(await about("Violin", q)).answer for q in questions]
     assert hedged != plain == [answer.removeprefix("RATHER_") for answer in hedged]

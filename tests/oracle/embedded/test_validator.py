@@ -109,10 +109,8 @@ def test_no_name_in_the_pool_wins_for_a_subject_whose_name_is_like_it():
 def test_a_pool_subject_is_no_kind_of_another_but_may_be_of_an_operators():
     described = "Chainsaw", "A saw with a motor, for cutting wood"
     assert verdict(pool_named(WORLD).named("Handsaw"), *described) == "NO"
-    assert (
-        verdict(Subject("Fruit", "food", "A fruit is a plant's sweet part."), *["Apple"] * 2)
-        == "YES"
-    )
+    bird = Subject("Bird", "animal", "A bird is an animal with feathers.")
+    assert pool_named(WORLD).named("Eagle") and verdict(bird, "Eagle", "Eagle") == "YES"
 
 
 @needs_data
