@@ -30,7 +30,7 @@ async def ask_all(referees: dict[str, Referee]) -> dict[str, list[float]]:
         for name, agent in agents.items():
             session_id = await agent.practise(row.subject.name)
             started = time.perf_counter()
-            await agent.act(session_id, 1, Ask(row.question))
+            await agent.act(session_id, 1, Ask(row.question or ""))
             seconds[name].append(time.perf_counter() - started)
     for agent in agents.values():
         agent.close()
@@ -38,7 +38,8 @@ async def ask_all(referees: dict[str, Referee]) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    checkouts = {"referee": {}} | {each: {"PYTHONPATH": each} for each in sys.argv[1:]}
+    checkouts: dict[str, dict[str, str]] = {"referee": {}}
+    checkouts |= {each: {"PYTHONPATH": each} for each in sys.argv[1:]}
     with ExitStack() as running:
         for settings in checkouts.values():
             with Referee(**settings):
