@@ -21,6 +21,7 @@ PAGES = HERE.parents[1] / "retrieval/faults"
 
 MISSES = {
     "Did he work on 1408?": "no date is computed, but the dossier is silent and the reader says NO",
+    "Did she win the Silver Heron?": "the reader takes a table's row that names a prize for a win",
     "Was he born before 1950?": "the reader guesses within a century",
     "Was he born after 1950?": "the reader guesses within a century",
 }
