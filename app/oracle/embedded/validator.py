@@ -98,7 +98,8 @@ def _other_subject(models: Models, subject: Subject, name: str, *, alone: bool) 
     if other.category != subject.category or not _is_kind(models, subject):
         return other if alone else None  # "Jordan" may be described as the basketball player
     # None of the pool's subjects is a kind of another. An operator's "Bird" is won by "Eagle".
-    return other if _pool_names().get(terms(subject.name), other).name == subject.name else None
+    pooled = _pool_names().get(terms(subject.name))
+    return other if pooled and pooled.name == subject.name else None
 
 
 def _judge_name(models: Models, subject: Subject, name: str, description: str) -> Verdict:
