@@ -21,9 +21,11 @@ QUESTIONS = 100
 DEEP20BENCH_SECONDS = 11.5  # its published time for a question
 
 
-async def ask_all(referees: dict[str, Referee]) -> dict[str, list[float]]:
+async def ask_all(referees: dict[str, Referee]) -> tuple[dict[str, list[float]], dict[str, float]]:
+    """Each one's seconds for each question, and its peak memory."""
     agents = {name: Connection(referee.port) for name, referee in referees.items()}
     seconds: dict[str, list[float]] = {name: [] for name in referees}
+    peaks = dict.fromkeys(referees, 0.0)
     for agent in agents.values():
         await agent.register("benchmark")
     for row in published(list(bundled_subjects()), QUESTIONS):
@@ -32,9 +34,10 @@ async def ask_all(referees: dict[str, Referee]) -> dict[str, list[float]]:
             started = time.perf_counter()
             await agent.act(session_id, 1, Ask(row.question or ""))
             seconds[name].append(time.perf_counter() - started)
+            peaks[name] = max(peaks[name], referees[name].megabytes())
     for agent in agents.values():
         agent.close()
-    return seconds
+    return seconds, peaks
 
 
 def main() -> None:
@@ -45,9 +48,10 @@ def main() -> None:
             with Referee(**settings):
                 pass  # downloads the model, if need be
         referees = {name: running.enter_context(Referee(**s)) for name, s in checkouts.items()}
-        for name, seconds in asyncio.run(ask_all(referees)).items():
+        times, peaks = asyncio.run(ask_all(referees))
+        for name, seconds in times.items():
             referee, typical = referees[name], median(seconds)
-            print(f"{name}: starts in {referee.start_seconds:.1f} s; {referee.megabytes():.0f} MB")
+            print(f"{name}: starts in {referee.start_seconds:.1f} s; {peaks[name]:.0f} MB at most")
             print(
                 f"  a fresh question: mean {fmean(seconds):.2f} s, median {typical:.2f} s "
                 f"({typical / DEEP20BENCH_SECONDS:.3f} of Deep20Bench's), "
