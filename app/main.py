@@ -12,8 +12,7 @@ from app.clock import Clock, system_clock
 from app.mcp.door import McpDoor
 from app.oracle.chat.backend import ChatBackend
 from app.oracle.embedded.models import ModelError
-from app.oracle.pipeline import Backend, Pipeline
-from app.oracle.rulings import Oracle
+from app.oracle.pipeline import Backend, Oracle
 from app.services import records
 from app.services.admission import Admission
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity
@@ -28,9 +27,8 @@ from app.store.database import Database, StoreError
 from app.store.schema import migrate
 from app.store.tables import Json
 from app.web.site import add_site
-from retrieval.config import SEARCHING_SOURCES
+from retrieval.documents import SourceStore
 from retrieval.encoder import load_encoder
-from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever
 from subjects.bundled import bundled_subjects
 from subjects.catalog import CatalogError, name_key, read_catalog
@@ -115,7 +113,7 @@ def practice_subjects(settings: Settings) -> list[Subject]:
 async def open_oracle(settings: Settings) -> AsyncIterator[Oracle]:
     """The configured oracle alone, with no database and so no stored rulings."""
     async with AsyncExitStack() as closing:
-        retriever = Retriever(settings.retrieval(), MemorySourceStore(), system_clock)
+        retriever = Retriever(settings.retrieval(), SourceStore(), system_clock)
         closing.push_async_callback(retriever.aclose)
         oracle = _oracle(settings, retriever, system_clock)
         closing.push_async_callback(oracle.aclose)
@@ -130,8 +128,7 @@ def _oracle(
         encoder = load_encoder(settings.cache_dir)
     except ModelError as error:
         log.warning("Passages will be ranked by words alone: %s", error)
-    can_search = not SEARCHING_SOURCES.isdisjoint(settings.sources)
-    return Pipeline(backend, retriever, clock, encoder, can_search=can_search)
+    return Oracle(backend, retriever, clock, encoder)
 
 
 def _backend(settings: Settings) -> Backend:

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 
 from app.oracle.embedded.models import Models, load_models
 from app.oracle.embedded.validator import judge_guess
-from app.oracle.names import names_of, terms
+from app.oracle.names import terms
 from app.settings import Settings
 from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
@@ -21,7 +21,7 @@ Pair = tuple[Subject, str]  # what is hidden, and the name that is guessed
 
 
 def own_names() -> list[Pair]:
-    return [(each, name) for each in pool_named(WORLD).members() for name in names_of(each)]
+    return [(each, name) for each in pool_named(WORLD).members() for name in each.names]
 
 
 def look_alikes() -> Iterator[Pair]:

@@ -7,7 +7,6 @@ from typing import Literal
 SourceName = Literal["dossier", "reference", "wikipedia", "wikidata", "searxng", "brave", "tavily"]
 
 DEFAULT_SOURCES: tuple[SourceName, ...] = ("dossier", "reference", "wikipedia", "wikidata")
-SEARCHING_SOURCES: frozenset[SourceName] = frozenset({"wikipedia", "searxng", "brave", "tavily"})
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Protocol
-
-from subjects.subject import Subject
+from typing import Literal
 
 Kind = Literal["description", "dossier", "reference", "wikipedia", "wikidata", "web"]
 
@@ -20,6 +18,10 @@ class Document:
     title: str
     text: str
     fetched_at: datetime | None = None  # None for what comes with the subject
+
+    @property
+    def is_article(self) -> bool:
+        return self.kind in ("reference", "wikipedia", "web")
 
     @cached_property
     def snapshot(self) -> str:
@@ -45,25 +47,20 @@ class Findings:
     unreachable: tuple[str, ...] = ()  # names of sources; one with nothing to say is not here
 
 
-class Research(Protocol):
-    """What an oracle may ask of retrieval. Neither call raises when a source fails."""
-
-    async def gather(self, subject: Subject) -> Findings:
-        """The subject's own pages, its description first."""
-
-    async def search(self, subject: Subject, question: str) -> Findings:
-        """Other pages that may bear on the question; none if no source can search."""
-
-
 @dataclass(frozen=True)
 class Fetched:
     documents: tuple[Document, ...]
     fetched_at: datetime
 
 
-class SourceStore(Protocol):
-    """Keeps what a source gave across restarts. Retrieval itself never touches the database."""
+class SourceStore:
+    """Keeps what sources gave. This one lasts as long as its process; the referee's, for good."""
 
-    async def get(self, key: str) -> Fetched | None: ...
+    def __init__(self) -> None:
+        self._fetched: dict[str, Fetched] = {}
 
-    async def put(self, key: str, fetched: Fetched) -> None: ...
+    async def get(self, key: str) -> Fetched | None:
+        return self._fetched.get(key)
+
+    async def put(self, key: str, fetched: Fetched) -> None:
+        self._fetched[key] = fetched

@@ -6,12 +6,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.download import GRAPH, TOKENIZER, ModelError, Release, install
-from retrieval.ranking import Vectors
 
 MAX_ENCODED_TOKENS = 64
 CACHED_VECTORS = 2048
+
+Vectors = NDArray[np.float32]
 
 _MARKUP = str.maketrans("[]<>", "()()")
 
@@ -70,7 +72,7 @@ class Network:
             ) from error
 
 
-class SentenceEncoder(Network):
+class Encoder(Network):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         # The steps of one ruling encode the same question again and again.
@@ -94,6 +96,6 @@ class SentenceEncoder(Network):
 
 
 @cache
-def load_encoder(cache_dir: Path) -> SentenceEncoder:
+def load_encoder(cache_dir: Path) -> Encoder:
     """Downloads it if the cache lacks it, or raises `ModelError`."""
-    return SentenceEncoder(install(ENCODER, cache_dir))
+    return Encoder(install(ENCODER, cache_dir))

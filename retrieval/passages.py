@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
+
+import sentencex
 
 from retrieval.documents import Document, Passage
-from retrieval.sentences import sentence_spans
 
 MAX_PASSAGE_LENGTH = 500  # code points
 MAX_PASSAGES = 5000  # of one document; the longest encyclopedia articles have about 1,500
 CACHED_DOCUMENTS = 128
+
+# A short capitalised word with no vowel is a contraction, be it on the library's list or not.
+_CONTRACTION = re.compile(r"\b[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}\.\s*$")
 
 
 def split(document: Document) -> tuple[Passage, ...]:
@@ -19,14 +24,20 @@ def split(document: Document) -> tuple[Passage, ...]:
 
 @lru_cache(CACHED_DOCUMENTS)
 def _spans(text: str) -> tuple[tuple[int, int], ...]:
-    spans = []
-    for line in re.finditer(r"[^\r\n]+", text):
-        for sentence in sentence_spans(text, *line.span()):
-            for span in _pieces(text, *sentence):
-                spans.append(span)
-                if len(spans) == MAX_PASSAGES:
-                    return tuple(spans)
-    return tuple(spans)
+    lines = re.finditer(r"[^\r\n]+", text)
+    sentences = (each for line in lines for each in _sentences(text, *line.span()))
+    spans = (span for each in sentences for span in _pieces(text, *each))
+    return tuple(islice(spans, MAX_PASSAGES))
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Spans that cover `text[start:end]`, with the white space between them."""
+    line, offset = text[start:end].encode(errors="replace").decode(), start
+    for sentence in sentencex.get_sentence_boundaries("en", line)[:-1]:
+        if not _CONTRACTION.search(sentence["text"]):
+            yield start, offset + sentence["end_index"]
+            start = offset + sentence["end_index"]
+    yield start, end
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

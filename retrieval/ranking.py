@@ -4,20 +4,19 @@ import logging
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
 from retrieval.documents import Document, Passage
+from retrieval.encoder import Encoder, Vectors
 from retrieval.passages import CACHED_DOCUMENTS, split
 
 MAX_ENCODED_PASSAGES = 800  # of one document; later ones are found by their words alone
 CACHED_INDEXES = 64
 FUSION_OFFSET = 10  # the k of reciprocal rank fusion: lower trusts each ranking's best more
-
-Vectors = NDArray[np.float32]
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -27,14 +26,6 @@ _STOP_WORDS = frozenset(
         there s such than not no subject person character figure""",
     )
 )
-
-
-class Encoder(Protocol):
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        """A unit vector for each text."""
-
-    def __hash__(self) -> int:
-        """A document's vectors are cached for each encoder."""
 
 
 def rank(

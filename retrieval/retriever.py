@@ -1,4 +1,4 @@
-"""The `Research` of an oracle: all configured sources at once, under one deadline."""
+"""All configured sources at once, under one deadline. One that fails raises nothing."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -51,19 +51,21 @@ class Retriever:
         self._cache = SourceCache(store, clock, config.snapshot_max_age)
         shared = self._http, Downloader(self._http), self._extractor
         self._sources = [kind(*shared) for kind in SOURCES if kind.name in config.sources]
+        self._searchers = [each for each in self._sources if isinstance(each, Searcher)]
+        self.can_search = bool(self._searchers)
         self._plan = lru_cache(MAX_SUBJECTS_HELD)(self._make_plan)
 
     async def gather(self, subject: Subject) -> Findings:
+        """The subject's own pages, its description first."""
         shipped, requests = self._plan(subject)
         fetched = await self._cache.collect(requests, self._deadline())
         return Findings(shipped + fetched.documents, fetched.unreachable)
 
     async def search(self, subject: Subject, question: str) -> Findings:
+        """Other pages that may bear on the question."""
         keywords, deadline = words.keywords(question), self._deadline()
-        sources = [each for each in self._sources if keywords and isinstance(each, Searcher)]
-        found = await asyncio.gather(
-            *(self._search(source, subject, keywords, deadline) for source in sources)
-        )
+        searches = (self._search(each, subject, keywords, deadline) for each in self._searchers)
+        found = await asyncio.gather(*searches) if keywords else []
         documents = {each.snapshot: each for findings in found for each in findings.documents}
         unreachable = (name for findings in found for name in findings.unreachable)
         return Findings(tuple(documents.values()), tuple(unreachable))

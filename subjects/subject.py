@@ -23,6 +23,10 @@ class Subject:
         return cls(**{**content, **lists})
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    @property
     def content(self) -> dict[str, Any]:
         """As a JSON catalog has it."""
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from app.game.editions import EDITIONS
 from app.oracle.embedded.backend import EmbeddedBackend
 from app.oracle.embedded.models import load_models
-from app.oracle.pipeline import Pipeline
+from app.oracle.pipeline import Oracle
 from retrieval.documents import Document, Findings
 from retrieval.encoder import load_encoder
 
@@ -32,6 +32,8 @@ def embedded_models():
 
 class Pages:
     """Stands in for the web: a subject's description and dossier, an article, and search hits."""
+
+    can_search = True
 
     def __init__(self, article=None, hits=()):
         self.article = article
@@ -55,6 +57,6 @@ class Pages:
 
 async def ask(subject, question, pages=None, edition="1.0"):
     """The whole oracle's ruling, with the embedded back end."""
-    oracle = Pipeline(EmbeddedBackend(embedded_models()), pages or Pages(), lambda: NOW)
+    oracle = Oracle(EmbeddedBackend(embedded_models()), pages or Pages(), lambda: NOW)
     async with aclosing(oracle):
         return await oracle.rule(subject, question, EDITIONS[edition].answers)

@@ -10,9 +10,9 @@ from typing import Any
 from app.oracle.embedded.notes import own_notes, wording
 from app.oracle.embedded.reader import layout
 from retrieval.documents import Document, Kind, Passage
-from retrieval.encoder import Vocabulary
+from retrieval.encoder import Encoder, Vocabulary
 from retrieval.extraction.page import extract
-from retrieval.ranking import Encoder, rank
+from retrieval.ranking import rank
 from subjects.bundled import bundled_subjects
 from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject

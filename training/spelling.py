@@ -14,8 +14,7 @@ import numpy as np
 
 from app.oracle.spelling import BUCKETS, WEIGHTS, features, parts
 from app.settings import Settings
-from retrieval.encoder import load_encoder
-from retrieval.ranking import Vectors
+from retrieval.encoder import Vectors, load_encoder
 from subjects.pools import WORLD, pool_named
 
 HERE = Path(__file__).parent

@@ -27,8 +27,8 @@ from app.store.database import Database, StoreError
 from app.store.schema import is_current
 from q20_client.text import scrub
 from retrieval.config import RetrievalConfig
+from retrieval.documents import SourceStore
 from retrieval.encoder import load_encoder
-from retrieval.memory_store import MemorySourceStore
 from retrieval.retriever import Retriever, SourceCheck
 from subjects.bundled import bundled_subjects, edition_subjects
 from subjects.catalog import CatalogError, read_catalog
@@ -216,5 +216,5 @@ async def _sources(config: RetrievalConfig, own: Sequence[Subject], say: Say) ->
 
 
 async def _try_sources(config: RetrievalConfig, subject: Subject) -> list[SourceCheck]:
-    async with aclosing(Retriever(config, MemorySourceStore(), system_clock)) as retriever:
+    async with aclosing(Retriever(config, SourceStore(), system_clock)) as retriever:
         return await retriever.check(subject)

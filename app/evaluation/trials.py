@@ -10,7 +10,8 @@ from rich.progress import TimeRemainingColumn
 from app.evaluation.labels import Row, direction
 from app.guesser.halting import work_through
 from app.guesser.screen import progress_bar
-from app.oracle.rulings import Oracle, Ruling
+from app.oracle.pipeline import Oracle
+from app.oracle.rulings import Ruling
 
 GRADES = ("right", "wrong", "unknown")
 

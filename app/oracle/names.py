@@ -83,19 +83,15 @@ def terms(name: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def names_of(subject: Subject) -> tuple[str, ...]:
-    return (subject.name, *subject.aliases)
-
-
 def fallback_verdict(subject: Subject, name: str) -> bool:
     """Whether the whole name is the subject's name or an alias: the verdict without a model."""
-    return _key(name) in {_key(known) for known in names_of(subject)}
+    return _key(name) in {_key(known) for known in subject.names}
 
 
 def closest_name(subject: Subject, guessed: str) -> tuple[Likeness, str]:
     """The subject's name that is most like the guessed one; of equals, the nearest in length."""
     length = len(words(guessed))
-    ranked = ((likeness(guessed, known), known) for known in names_of(subject))
+    ranked = ((likeness(guessed, known), known) for known in subject.names)
     return max(ranked, key=lambda pair: (pair[0], -abs(len(words(pair[1])) - length)))
 
 

@@ -11,10 +11,10 @@ from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
 from app.oracle.rulings import NOT_A_QUESTION, Ruling
 from app.oracle.spelling import WEIGHTS, is_spelling_question
-from retrieval.documents import Document, Research
-from retrieval.encoder import ENCODER
+from retrieval.documents import Document
+from retrieval.encoder import ENCODER, Encoder
 from retrieval.extraction import EXTRACTION_VERSION
-from retrieval.ranking import Encoder
+from retrieval.retriever import Retriever
 from subjects.subject import Subject
 
 METHOD = "version 3"  # part of the oracle id: raise it when these steps would rule differently
@@ -36,10 +36,12 @@ class Case:
 
 class Backend(Protocol):
     @property
-    def models(self) -> Mapping[str, str]: ...
+    def models(self) -> Mapping[str, str]:
+        """Each role's model. With the prompts and the sources, this makes the oracle id."""
 
     @property
-    def prompts(self) -> Mapping[str, str]: ...
+    def prompts(self) -> Mapping[str, str]:
+        """Every fixed text or version that bears on rulings, by name. Public: no keys or URLs."""
 
     async def rule(self, case: Case) -> Ruling: ...
 
@@ -48,22 +50,15 @@ class Backend(Protocol):
     async def aclose(self) -> None: ...
 
 
-class Pipeline:
-    """The `Oracle`: screens a question, computes what can be computed, and asks a back end."""
+class Oracle:
+    """Screens a question, computes what can be computed, and asks a back end."""
 
     def __init__(
-        self,
-        backend: Backend,
-        research: Research,
-        clock: Clock,
-        encoder: Encoder | None = None,
-        *,
-        can_search: bool = True,
+        self, backend: Backend, retriever: Retriever, clock: Clock, encoder: Encoder | None = None
     ) -> None:
         self._encoder = encoder
-        self._can_search = can_search
         self._backend = backend
-        self._research = research
+        self._retriever = retriever
         self._clock = clock
         self.models = backend.models
         self.prompts = {
@@ -82,11 +77,11 @@ class Pipeline:
     async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
         if not is_yes_no(question):
             return NOT_A_QUESTION
-        own = await self._research.gather(subject)
-        unreachable = set(own.unreachable)
+        own = await self._retriever.gather(subject)
+        unreachable, can_search = set(own.unreachable), self._retriever.can_search
 
         async def search() -> tuple[Document, ...]:
-            found = await self._research.search(subject, question)
+            found = await self._retriever.search(subject, question)
             unreachable.update(found.unreachable)
             return found.documents
 
@@ -94,7 +89,7 @@ class Pipeline:
         ruling = await asyncio.to_thread(compute, subject, question, own.documents, today)
         if ruling is None:
             case = Case(
-                subject, question, answers, own.documents, search, self._encoder, self._can_search
+                subject, question, answers, own.documents, search, self._encoder, can_search
             )
             ruling = await self._backend.rule(case)
         return replace(ruling, unreachable=tuple(sorted(unreachable)))

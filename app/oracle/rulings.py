@@ -1,12 +1,11 @@
 """What an oracle gives back, whichever model is behind it."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from retrieval.documents import Passage
-from subjects.subject import Subject
 
 Basis = Literal["evidence", "knowledge", "absence", "none"]
 Role = Literal["oracle", "reviewer", "judge", "validator"]
@@ -60,24 +59,3 @@ class OracleUnavailable(Exception):
         super().__init__(message)
         self.retry_after = retry_after
         self.spent = tuple(spent)
-
-
-class Oracle(Protocol):
-    @property
-    def models(self) -> Mapping[str, str]:
-        """Each role's model. With the prompts and the sources, this makes the oracle id."""
-
-    @property
-    def prompts(self) -> Mapping[str, str]:
-        """Every fixed text or version that bears on rulings, by name. Public: no keys or URLs."""
-
-    async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
-        """Answers with one of the edition's `answers`."""
-
-    async def is_spelling(self, question: str) -> bool:
-        """Whether it asks about the letters of a name."""
-
-    async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
-        """Judges a guess: YES, NO or UNKNOWN."""
-
-    async def aclose(self) -> None: ...

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retrieval.ranking import Encoder, Vectors
+from retrieval.encoder import Encoder, Vectors
 
 WEIGHTS = Path(__file__).with_name("spelling.npz")
 BUCKETS = 2**15

@@ -14,7 +14,7 @@ from app.store import queries, ranking_queries, tables
 from app.store.database import Database
 from app.store.tables import Json, Snapshot, StoredRuling, StoredSource, StoredSubject, Turn
 from app.store.transaction import Transaction
-from retrieval.documents import Document, Fetched, Passage
+from retrieval.documents import Document, Fetched, Passage, SourceStore
 from subjects.catalog import name_key
 from subjects.pools import Split
 from subjects.subject import Subject
@@ -122,8 +122,8 @@ def ruling_flags(ruling: StoredRuling | ranking_queries.RuledTurn) -> list[str]:
     return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
 
 
-class DatabaseSourceStore:
-    """Retrieval's `SourceStore`, in the database, so that restarts and replicas fetch nothing."""
+class DatabaseSourceStore(SourceStore):
+    """In the database, so that restarts and replicas fetch nothing."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

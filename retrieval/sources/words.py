@@ -48,8 +48,7 @@ def without_qualifier(title: str) -> str:
 
 
 def is_named(subject: Subject, title: str) -> bool:
-    names = (subject.name, *subject.aliases)
-    return _folded(without_qualifier(title)) in (_folded(without_qualifier(name)) for name in names)
+    return _folded(without_qualifier(title)) in map(_folded, map(without_qualifier, subject.names))
 
 
 def is_about(subject: Subject, title: str, text: str) -> bool:
@@ -58,7 +57,7 @@ def is_about(subject: Subject, title: str, text: str) -> bool:
         return False  # it may well repeat the name that was asked for
     page = f"{title}\n{text[:MAX_OPENING_CHARS]}"
     stems = _stems(page)
-    for name in map(without_qualifier, (subject.name, *subject.aliases)):
+    for name in map(without_qualifier, subject.names):
         wanted = _stems(name)
         # Some names are all short words, and some scripts have no spaces.
         if wanted <= stems if wanted and name.isascii() else _letters(name) in _letters(page):
@@ -71,7 +70,7 @@ def best_match(subject: Subject, candidates: Mapping[str, str]) -> str | None:
 
     A namesake's facts would be cited as the subject's, so where there is doubt there is no match.
     """
-    names = _stems(" ".join((subject.name, *subject.aliases)))
+    names = _stems(" ".join(subject.names))
     wanted = _stems(subject.description) - names
     scores = {}
     for candidate, text in candidates.items():

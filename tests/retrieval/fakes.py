@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from retrieval.config import RetrievalConfig
-from retrieval.memory_store import MemorySourceStore
+from retrieval.documents import SourceStore
 from retrieval.retriever import Retriever
 from subjects.subject import Subject
 
@@ -56,7 +56,7 @@ class FakeInternet(httpx.AsyncBaseTransport):
         self.routes = {}  # "host/path" or "host" -> a response, or a function of the request
         self.addresses = {}
         self.requests = []
-        self.store = MemorySourceStore()
+        self.store = SourceStore()
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
 
     def advance(self, **span):

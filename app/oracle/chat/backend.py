@@ -15,7 +15,7 @@ from app.oracle.chat.model import Model, Unusable
 from app.oracle.chat.prompting import Prompt
 from app.oracle.names import fallback_verdict
 from app.oracle.pipeline import Case
-from app.oracle.rulings import Basis, Opinion, OracleUnavailable, Role, Ruling
+from app.oracle.rulings import Opinion, OracleUnavailable, Role, Ruling
 from retrieval.documents import Passage
 from subjects.subject import Subject
 
@@ -26,19 +26,6 @@ RETRY_AFTER_OUTAGE = 5.0
 RETRY_AFTER_OPERATOR = 60.0  # credit or a setting: someone has to act
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _View:
-    answer: str
-    reason: str
-    excerpts: tuple[Passage, ...]
-
-    @property
-    def basis(self) -> Basis:
-        if self.answer == "UNKNOWN":
-            return "none"
-        return "evidence" if self.excerpts else "knowledge"
 
 
 @dataclass
@@ -66,12 +53,13 @@ class _Hearing:
         """The tokens for data that this many calls have between them."""
         return self.left - calls * _overhead(case)
 
-    async def view(self, role: Role, prompt: Prompt) -> _View:
+    async def view(self, role: Role, prompt: Prompt) -> Ruling:
         self.shown += prompt.passages
         self.left -= _overhead(prompt.case) + prompting.tokens(prompt.data)
         reply = await self.ask(role, question_form(prompt.case.answers), prompt.data)
-        excerpts = () if reply.answer == "UNKNOWN" else prompt.cited(reply.cite)
-        return _View(reply.answer, reply.reason, excerpts)
+        if reply.answer == "UNKNOWN":
+            return Ruling(reply.answer, reply.reason, "none")
+        return _citing(Ruling(reply.answer, reply.reason), prompt.cited(reply.cite))
 
 
 class ChatBackend:
@@ -94,20 +82,12 @@ class ChatBackend:
 
     async def rule(self, case: Case) -> Ruling:
         hearing = _Hearing(self._models, self._prompt_tokens)
-        fallback = False
         try:
             view = await _adjudicate(case, hearing)
         except Unusable:
-            view, fallback = _View("UNKNOWN", "The model gave no usable reply.", ()), True
-        return Ruling(
-            view.answer,
-            view.reason,
-            view.basis,
-            view.excerpts,
-            uncited=tuple(p for p in dict.fromkeys(hearing.shown) if p not in view.excerpts),
-            opinions=tuple(hearing.opinions),
-            fallback=fallback,
-        )
+            view = Ruling("UNKNOWN", "The model gave no usable reply.", "none", fallback=True)
+        uncited = tuple(p for p in dict.fromkeys(hearing.shown) if p not in view.excerpts)
+        return replace(view, uncited=uncited, opinions=tuple(hearing.opinions))
 
     async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
         hearing = _Hearing(self._models)
@@ -136,7 +116,7 @@ def _overhead(case: Case) -> int:
     return prompting.tokens(question_form(case.answers).instructions) + prompting.FRAME_TOKENS
 
 
-async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
+async def _adjudicate(case: Case, hearing: _Hearing) -> Ruling:
     oracle = await _research(case, hearing)
     if oracle.answer == "UNKNOWN":
         return oracle
@@ -145,10 +125,14 @@ async def _adjudicate(case: Case, hearing: _Hearing) -> _View:
     if reviewer.answer != oracle.answer:
         return await hearing.view("judge", blind)
     # The Reviewer saw little but the excerpts. One that it passed over doesn't bear the answer out.
-    return replace(oracle, excerpts=tuple(e for e in oracle.excerpts if e in reviewer.excerpts))
+    return _citing(oracle, tuple(e for e in oracle.excerpts if e in reviewer.excerpts))
 
 
-async def _research(case: Case, hearing: _Hearing) -> _View:
+def _citing(view: Ruling, excerpts: tuple[Passage, ...]) -> Ruling:
+    return replace(view, basis="evidence" if excerpts else "knowledge", excerpts=excerpts)
+
+
+async def _research(case: Case, hearing: _Hearing) -> Ruling:
     """The Oracle's view of the subject's own pages, unless only a search gives it evidence."""
     least = prompting.tokens(prompting.review_prompt(case, (), 0).data) + LEAST_ROOM
     searches = case.can_search and hearing.room(case, 4) >= 4 * least

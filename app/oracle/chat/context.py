@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from app.oracle.categories import is_someone
-from app.oracle.names import names_of, words
+from app.oracle.names import words
 from retrieval.documents import Document, Passage
 from retrieval.passages import split
 from subjects.subject import Subject
@@ -49,5 +49,5 @@ def with_antecedent(subject: Subject, passage: Passage) -> Passage:
 
 
 def _names(subject: Subject, passage: Passage) -> bool:
-    named = {word for name in names_of(subject) for word in words(name)[-1:]}
+    named = {word for name in subject.names for word in words(name)[-1:]}
     return not named.isdisjoint(words(re.sub(r"['’]s\b", "", passage.text)))

@@ -10,7 +10,8 @@ from app.oracle.chat.forms import as_data
 from app.oracle.pipeline import Case
 from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Document, Passage
-from retrieval.ranking import Encoder, nearest, rank
+from retrieval.encoder import Encoder
+from retrieval.ranking import nearest, rank
 from subjects.subject import Subject
 
 PROMPT_TOKENS = 2500  # for a fresh question, over all roles
@@ -58,7 +59,7 @@ class Prompt:
         if passage.document not in self.case.documents:
             label = passage.document.title  # on a page found by search, "he" may be anyone
         else:
-            label = context.heading(passage) if _is_article(passage.document) else ""
+            label = context.heading(passage) if passage.document.is_article else ""
         return f"[{_clip(label, MAX_TITLE_BYTES)}] {passage.text}" if label else passage.text
 
 
@@ -69,7 +70,7 @@ def first_prompt(case: Case, room: int) -> Prompt:
     """
     fetched = [page for page in case.documents if page.kind not in ("description", "dossier")]
     dossier = [page for page in case.documents if page.kind == "dossier"]
-    leads = [context.lead(case.subject, page) for page in filter(_is_article, fetched)]
+    leads = [context.lead(case.subject, page) for page in fetched if page.is_article]
     lines = _best(case, dossier, case.encoder)[: DOSSIER_LINES if fetched else None]
     in_turn = chain.from_iterable(zip_longest(_best(case, fetched, case.encoder), lines))
     return _fill(case, filter(None, chain(leads[:1], in_turn)), room, sure=1 + any(leads[:1]))
@@ -97,10 +98,6 @@ def guess_data(subject: Subject, name: str, description: str) -> str:
         "description": _clip(subject.description, 2 * MAX_PASSAGE_BYTES),
     }
     return as_data({"subject": known, "guess": {"name": name, "description": description}})
-
-
-def _is_article(document: Document) -> bool:
-    return document.kind in ("reference", "wikipedia", "web")
 
 
 def _best(case: Case, documents: Sequence[Document], encoder: Encoder | None) -> list[Passage]:

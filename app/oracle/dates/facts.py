@@ -8,7 +8,7 @@ from typing import Literal
 
 from app.oracle.categories import is_real_person, is_unreal
 from app.oracle.dates.spans import CIRCA, FOREVER, ROUGH_DATE, Span, read_rough_date, with_era_of
-from app.oracle.names import fallback_verdict, names_of, words
+from app.oracle.names import fallback_verdict, words
 from retrieval.documents import Document, Passage
 from retrieval.passages import CACHED_DOCUMENTS, split
 from subjects.subject import Subject
@@ -106,7 +106,7 @@ def _lead(subject: Subject, document: Document) -> Iterator[Fact]:
     if not lead or re.search(r"['’]s |\b(?:is|was|by|of)\b.* ", lead["name"].rstrip()):
         return
     called = set(words(f"{lead['name']} {lead['aside']}"))
-    if not any(set(words(name)) <= called for name in names_of(subject)):
+    if not any(set(words(name)) <= called for name in subject.names):
         return
     passage, bracket = Passage(document, *lead.span()), " ".join(lead["bracket"].split())
     if lead["tense"] == "is" and (born := re.search(rf"\bborn\D{{1,80}}?({ROUGH_DATE})$", bracket)):
@@ -129,7 +129,7 @@ def _infobox(subject: Subject, document: Document) -> Iterator[Fact]:
 def _sentences(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "X was born in Ulm on 14 March 1879", where X is the subject's whole name."""
     sheet = document.kind in _FACT_SHEETS
-    names = [*map(re.escape, names_of(subject)), *["he", "she", "it"] * sheet]
+    names = [*map(re.escape, subject.names), *["he", "she", "it"] * sheet]
     opening = re.compile(rf"(?:the |an? )?(?:{'|'.join(names)}) ", re.I)
     for passage in split(document):
         if not (named := opening.match(passage.text)):

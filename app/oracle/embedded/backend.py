@@ -5,20 +5,20 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from app.oracle.embedded import answering
 from app.oracle.embedded.models import NLI, RELEASES, Models
 from app.oracle.embedded.reader import READER
 from app.oracle.embedded.validator import judge_guess
 from app.oracle.pipeline import Case
-from app.oracle.rulings import Opinion, Ruling
+from app.oracle.rulings import Opinion, Role, Ruling
 from subjects.subject import Subject
 
 METHOD = "6"  # raise it with any change that alters rulings, so that stored ones are not reused
-ORACLE_MODEL = f"{READER.repository}, fine-tuned"
 
-T = TypeVar("T")
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
 
 
 class EmbeddedBackend:
@@ -26,7 +26,7 @@ class EmbeddedBackend:
         self._models = models
         # One thread: a single inference already uses every core.
         self._worker = ThreadPoolExecutor(1, "embedded-model")
-        self.models = {"oracle": ORACLE_MODEL, "validator": NLI.repository}
+        self.models = {"oracle": f"{READER.repository}, fine-tuned", "validator": NLI.repository}
         self.prompts = {
             "method": METHOD,
             "revisions": " ".join(f"{each.repository}@{each.revision}" for each in RELEASES),
@@ -36,25 +36,24 @@ class EmbeddedBackend:
 
     async def rule(self, case: Case) -> Ruling:
         started = time.monotonic()
-        ruling = await self._run(lambda: answering.from_own_pages(self._models, case))
+        ruling = await self._run(answering.from_own_pages, case)
         if ruling.basis != "evidence" and (found := await case.search()):
-            second = await self._run(lambda: answering.from_found_pages(self._models, case, found))
+            second = await self._run(answering.from_found_pages, case, found)
             ruling = second or ruling
-        opinion = Opinion(
-            "oracle",
-            ORACLE_MODEL,
-            ruling.answer,
-            ruling.rationale,
-            cost_usd=0.0,
-            duration_ms=round((time.monotonic() - started) * 1000),
-        )
-        return replace(ruling, opinions=(opinion,))
+        return self._with_opinion(ruling, "oracle", started)
 
     async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
-        return await self._run(lambda: judge_guess(self._models, subject, name, description))
+        started = time.monotonic()
+        ruling = await self._run(judge_guess, subject, name, description)
+        return self._with_opinion(ruling, "validator", started)
 
     async def aclose(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
-    async def _run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._worker, work)
+    async def _run(self, work: Callable[[Models, *Args], Result], *args: *Args) -> Result:
+        return await asyncio.wrap_future(self._worker.submit(work, self._models, *args))
+
+    def _with_opinion(self, ruling: Ruling, role: Role, started: float) -> Ruling:
+        said = role, self.models[role], ruling.answer, ruling.rationale
+        spent = round((time.monotonic() - started) * 1000)
+        return replace(ruling, opinions=(Opinion(*said, cost_usd=0.0, duration_ms=spent),))

@@ -5,7 +5,7 @@ from string import ascii_lowercase
 
 from app.oracle.names import words
 from app.oracle.spelling import is_spelling_question
-from retrieval.ranking import Encoder
+from retrieval.encoder import Encoder
 
 _PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "final": -1}
 _SETS = {"first half": ascii_lowercase[:13], "second half": ascii_lowercase[13:], "vowel": "aeiou"}

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from app.oracle.categories import is_someone
 from app.oracle.embedded.models import Models
-from app.oracle.names import names_of, words
+from app.oracle.names import words
 from subjects.subject import Subject
 
 # The model calls many a true but unrelated statement a contradiction, so it must be nearly sure.
@@ -76,7 +76,7 @@ def known_words(subject: Subject) -> frozenset[str]:
     """All that the catalog says of it, less what it rules out: "the cat, not the strip"."""
     denied = {word for scope in _DENIED.findall(subject.description) for word in head(scope)}
     entry = " ".join([subject.description, subject.category])
-    return frozenset(content(entry) - denied | content(" ".join(names_of(subject))))
+    return frozenset(content(entry) - denied | content(" ".join(subject.names)))
 
 
 def told(subject: Subject, description: str) -> set[str]:
@@ -99,7 +99,7 @@ def plainly_fits(subject: Subject, description: str) -> bool:
 
 def is_of_relative(subject: Subject, description: str) -> bool:
     """As in "Mario's greedy rival" and "a grandson of Genghis Khan"."""
-    names = "|".join(" ".join(map(re.escape, words(name))) for name in names_of(subject))
+    names = "|".join(" ".join(map(re.escape, words(name))) for name in subject.names)
     pattern = rf"\b(?:(?:{names})s (?:\w+ ){{0,3}}{_RELATIVE}|{_RELATIVE} (?:of|to) (?:{names}))\b"
     return bool(re.search(pattern, " ".join(words(description))))
 
@@ -122,24 +122,24 @@ def is_of_namesake(models: Models, subject: Subject, description: str, *, named:
     )
     facts = [subject.dossier[at] for at in (-closeness[1:]).argsort()[:DOSSIER_SENTENCES]]
     premise = " ".join([subject.name, ours, *facts])
-    against = _contradiction(models, premise, f"{subject.name} {theirs}")
+    against = models.nli.infer(premise, f"{subject.name} {theirs}").contradiction
     unrelated = bool(closeness[0] < UNRELATED)
     if against > SURE_CONTRADICTION and (unrelated or not named):
         return True
     category = f"This is a {subject.category.replace('_', ' ')}."
     doubtful = defines and (unrelated or against > EVEN)
-    return doubtful and _contradiction(models, f"This {theirs}", category) > LIKELY
+    return doubtful and models.nli.infer(f"This {theirs}", category).contradiction > LIKELY
 
 
 def is_out_of_scope(models: Models, subject: Subject, guess: str, description: str) -> bool:
     """Whether a subtype is ruled out by "The subject is the kind of object, on a building"."""
     place = re.search(rf"{_SCOPE_OPENING}[^.]*, ((?:on|in|of|for) [^.]+)", subject.description)
     if place:
-        against = _contradiction(models, f"{guess} {description}", f"This is {place[1]}.")
+        against = models.nli.infer(f"{guess} {description}", f"This is {place[1]}.").contradiction
         return against > SURE_CONTRADICTION
     # With no description to weigh, the name itself must agree with the subject's.
     claim = f"This {_predicate(subject, subject.description)}"
-    return not description and _contradiction(models, guess, claim) > EVEN
+    return not description and models.nli.infer(guess, claim).contradiction > EVEN
 
 
 def _is_same_sort(subject: Subject, description: str) -> bool:
@@ -156,14 +156,10 @@ def _is_other_sort(subject: Subject, description: str) -> bool:
     return unlike and bool(_WORK.fullmatch(phrase[-1])) and not _NO_ONE.search(subject.category)
 
 
-def _contradiction(models: Models, premise: str, claim: str) -> float:
-    return models.infer([(premise, claim)])[0].contradiction
-
-
 def _predicate(subject: Subject, description: str) -> str:
     """The description's first sentence from its verb on, so that any name can be put before it."""
     text = description.strip().partition(_SCOPE_OPENING)[0].rstrip(".") + "."
-    names = "|".join(map(re.escape, names_of(subject)))
+    names = "|".join(map(re.escape, subject.names))
     opening = rf"(?:he|she|it|this) |(?:an? |the )?(?:{names})\b.{{0,60}}? (?=(?:is|was|are) )"
     if found := re.match(opening, text, re.I):
         return text[found.end() :]

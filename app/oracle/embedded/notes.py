@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from app.oracle.categories import is_real_person
-from app.oracle.names import names_of
 from retrieval.documents import Document, Passage
+from retrieval.encoder import Encoder
 from retrieval.passages import CACHED_DOCUMENTS, split
-from retrieval.ranking import Encoder, rank
+from retrieval.ranking import rank
 from subjects.subject import Subject
 
 # The reader's time grows with what it reads, and a dossier says as much in fewer words.
@@ -38,7 +38,7 @@ def found_notes(
     subject: Subject, question: str, description: Document, found: Sequence[Document]
 ) -> list[Passage]:
     """The description, and the best of other pages. Those may be about anyone, so must name it."""
-    names = "|".join(map(re.escape, names_of(subject)))
+    names = "|".join(map(re.escape, subject.names))
     if is_real_person(subject):
         # A surname alone, where no other first name stands before it.
         surname = re.escape(subject.name.rpartition(" ")[2])
@@ -79,14 +79,13 @@ def _states_something(passage: Passage) -> bool:
 @lru_cache(CACHED_DOCUMENTS)
 def _lead(subject: Subject, documents: tuple[Document, ...]) -> list[Passage]:
     """The first sentence of the first article to name the subject, if it is near the top."""
-    articles = [each for each in documents if each.kind in ("reference", "wikipedia", "web")]
+    articles = [each for each in documents if each.is_article]
     prose = [
         each
         for article in articles[:1]
         for each in split(article)
         if _FULL_STOP.search(each.text) and not _LABELLED.match(each.text)
     ]
-    words = [name.rpartition(" ")[2].casefold() for name in names_of(subject)]
-    return [each for each in prose[:LEAD_SEARCH] if any(w in each.text.casefold() for w in words)][
-        :1
-    ]
+    words = [name.rpartition(" ")[2].casefold() for name in subject.names]
+    naming = [each for each in prose[:LEAD_SEARCH] if any(w in each.text.casefold() for w in words)]
+    return naming[:1]

@@ -4,18 +4,16 @@ The less the name is like the subject's, the more the description must prove.
 """
 
 import re
-import time
 from functools import cache
 
 from rapidfuzz import fuzz
 
 from app.oracle.categories import is_someone
 from app.oracle.embedded import namesakes
-from app.oracle.embedded.lexicon import is_common, is_word
-from app.oracle.embedded.models import NLI, Models
+from app.oracle.embedded.models import Models
 from app.oracle.embedded.namesakes import TELLING_WORDS, content, known_words, told
-from app.oracle.names import NUMERAL, Likeness, alike, closest_name, names_of, terms, words
-from app.oracle.rulings import Opinion, Ruling
+from app.oracle.names import NUMERAL, Likeness, alike, closest_name, terms, words
+from app.oracle.rulings import Ruling
 from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 
@@ -41,32 +39,20 @@ _TITLES = content(
 )
 _SHORT_TITLES = ("dr", "st", "1")
 
-Verdict = tuple[str, str]  # the answer and its rationale
-
 
 def judge_guess(models: Models, subject: Subject, name: str, description: str) -> Ruling:
-    started = time.monotonic()
-    answer, rationale = _judge(models, subject, name, description)
-    spent = round((time.monotonic() - started) * 1000)
-    opinion = Opinion(
-        "validator", NLI.repository, answer, rationale, cost_usd=0.0, duration_ms=spent
-    )
-    return Ruling(answer, rationale, opinions=(opinion,))
-
-
-def _judge(models: Models, subject: Subject, name: str, description: str) -> Verdict:
     if terms(description) == terms(name):
         description = ""  # a name alone, as the page for playing sends it
     if other := _other_subject(models, subject, name, alone=not description):
-        return "NO", f"The name is that of another subject, “{other.name}”."
+        return Ruling("NO", f"The name is that of another subject, “{other.name}”.")
     if _is_named(subject, description) and namesakes.plainly_fits(subject, name):
         name, description = description, name
     if _is_named(subject, name):
         return _judge_name(models, subject, name, description)
     if namesakes.is_blank(name) and namesakes.is_blank(description):
-        return "UNKNOWN", "The guess identifies nothing."
+        return Ruling("UNKNOWN", "The guess identifies nothing.")
     if _DENIAL.search(name):
-        return "NO", "The name is not the subject's."
+        return Ruling("NO", "The name is not the subject's.")
 
     def is_own(piece: str) -> bool:
         return _is_named(subject, piece) or _is_synonym(models, subject, piece, description)
@@ -79,21 +65,21 @@ def _judge(models: Models, subject: Subject, name: str, description: str) -> Ver
     if likeness < Likeness.VARIANT or "and" not in terms(known):
         first, *others = _pieces(_ALTERNATIVES, first) or [first]
         if others and (len(others) >= MOST_NAMES or not all(map(is_own, [first, *others]))):
-            return "NO", "The name is not the subject's, or names several candidates."
+            return Ruling("NO", "The name is not the subject's, or names several candidates.")
     verdict = _judge_name(models, subject, first, description)
-    if verdict[0] == "YES" and not (
+    if verdict.answer == "YES" and not (
         len(asides) <= MOST_NAMES
         and all(_qualifies(models, subject, a, alone=len(asides) == 1) or is_own(a) for a in asides)
         and not _is_renumbered(subject, " ".join([first, *epithet]))
     ):
-        return "NO", "The name goes on to something other than the subject."
+        return Ruling("NO", "The name goes on to something other than the subject.")
     return verdict
 
 
 def _other_subject(models: Models, subject: Subject, name: str, *, alone: bool) -> Subject | None:
     """The pool subject that a name must mean, if that is not this one: a hot dog is no dog."""
     other = _pool_names().get(terms(name))
-    if not other or any(_is_named(subject, each) for each in names_of(other)):
+    if not other or any(_is_named(subject, each) for each in other.names):
         return None
     if other.category != subject.category or not _is_kind(models, subject):
         return other if alone else None  # "Jordan" may be described as the basketball player
@@ -102,33 +88,37 @@ def _other_subject(models: Models, subject: Subject, name: str, *, alone: bool) 
     return other if pooled and pooled.name == subject.name else None
 
 
-def _judge_name(models: Models, subject: Subject, name: str, description: str) -> Verdict:
+def _judge_name(models: Models, subject: Subject, name: str, description: str) -> Ruling:
     likeness, known = closest_name(subject, name)
     if likeness is Likeness.SAME:
         if namesakes.is_of_namesake(models, subject, description, named=True):
-            return "NO", f"The name is “{known}”, but the description is of a namesake."
-        return "YES", f"The name is “{known}”, and the description does not tell against it."
+            return Ruling("NO", f"The name is “{known}”, but the description is of a namesake.")
+        return Ruling(
+            "YES", f"The name is “{known}”, and the description does not tell against it."
+        )
     if namesakes.is_of_relative(subject, description):
-        return "NO", "The guess is a relative or a part of the subject."
+        return Ruling("NO", "The guess is a relative or a part of the subject.")
     if _is_variant(models, subject, name, description):
-        verdict = "YES", f"The name is a form of “{known}”, and the description allows it."
+        verdict = Ruling("YES", f"The name is a form of “{known}”, and the description allows it.")
     elif _is_synonym(models, subject, name, description):
-        verdict = "YES", f"The guess is “{subject.name}” by another name, or a kind of it."
+        verdict = Ruling("YES", f"The guess is “{subject.name}” by another name, or a kind of it.")
     else:
-        return "NO", "The name is not the subject's."
+        return Ruling("NO", "The name is not the subject's.")
     if namesakes.is_of_namesake(models, subject, description, named=False):
-        return "NO", f"The name is like “{known}”, but the description is of something else."
+        return Ruling(
+            "NO", f"The name is like “{known}”, but the description is of something else."
+        )
     return verdict
 
 
 def _is_variant(models: Models, subject: Subject, name: str, description: str) -> bool:
     likeness, known = closest_name(subject, name)
     ours, theirs = terms(known), terms(name)
-    new = set(theirs) - {term for own in names_of(subject) for term in terms(own)}
+    new = set(theirs) - {term for own in subject.names for term in terms(own)}
     said, fits = told(subject, description), namesakes.plainly_fits(subject, description)
     allowed = not said or bool(said & (known_words(subject) | content(" ".join(subject.dossier))))
     # A slip that makes a word of its own makes another name, unless it is in a given name.
-    others = {w for w in new if any(alike(w, own) for own in ours) and is_word(models, w)}
+    others = {w for w in new if any(alike(w, own) for own in ours) and models.nli.is_word(w)}
     if likeness is Likeness.NONE or (others and (theirs[-1] in others or not allowed)):
         return False
     if likeness is Likeness.VARIANT and (len(ours) == len(theirs) or "and" in ours):
@@ -153,7 +143,7 @@ def _stands_for(models: Models, subject: Subject, part: tuple[str, ...]) -> bool
     ends += [whole[-len(part) :]] * ("of" not in whole)
     kept = " ".join(next((end for end in ends if all(map(alike, part, end))), ()))
     rest = " ".join(word for word in whole if word not in kept.split())
-    if content(kept) <= _TITLES or NUMERAL.fullmatch(rest) or is_common(models, kept):
+    if content(kept) <= _TITLES or NUMERAL.fullmatch(rest) or models.nli.is_common(kept):
         return False
     ours, *parts = models.encoder.encode([" ".join(whole), kept, rest])
     return float(parts[0] @ ours) >= max(TELLING_PART, float(parts[1] @ ours) - NEARER_REST)
@@ -164,11 +154,11 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
     if is_someone(subject) or namesakes.is_blank(name) or not words(known):
         return False
     last = (words(_EPITHET.split(name)[0]) or words(name))[-1]
-    heads = [word for own in names_of(subject) for word in words(own)[-1:]]
+    heads = [word for own in subject.names for word in words(own)[-1:]]
     same_head = any(last.removesuffix("s").endswith(own.removesuffix("s")) for own in heads)
     # An eyebrow pencil is no eyebrow, a spider no web, and moonlight no moon.
     overlaps = likeness in (Likeness.LONGER, Likeness.SHORTER) or last.startswith(tuple(heads))
-    guessed, *own_vectors = models.encoder.encode([name, *names_of(subject)])
+    guessed, *own_vectors = models.encoder.encode([name, *subject.names])
     if (overlaps and not same_head) or max(guessed @ each for each in own_vectors) < RELATED_NAMES:
         return False
     known = known if likeness is Likeness.VARIANT else subject.name
@@ -181,7 +171,7 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
         return unlike and shared >= TELLING_WORDS and _entail(models, pairs, SURE_ENTAILMENT)
     # The model knows little of rare words, and takes Donald Duck for a kind of duck.
     described = content(description) & known_words(subject)
-    if not described and not all(is_common(models, word) for word in words(name)):
+    if not described and not all(models.nli.is_common(word) for word in words(name)):
         return False
     # The description may narrow a broad name, but never stand in for another.
     narrowed = same_head and shared >= TELLING_WORDS
@@ -193,7 +183,7 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
 
 
 def _entail(models: Models, pairs: list[tuple[str, str]], least: float) -> bool:
-    return all(models.infer([pair])[0].entailment >= least for pair in pairs)
+    return all(models.nli.infer(*pair).entailment >= least for pair in pairs)
 
 
 def _is_kind(models: Models, subject: Subject) -> bool:
@@ -202,7 +192,7 @@ def _is_kind(models: Models, subject: Subject) -> bool:
     if is_someone(subject) or re.search(rf"\b{name.lower()}|^An? {name}", entry):
         return not is_someone(subject)
     proper = not subject.name[1:].islower() or re.search(rf"[a-z,] {name}|^The {name}", entry)
-    return not proper and is_common(models, (words(subject.name) or ("",))[-1])
+    return not proper and models.nli.is_common((words(subject.name) or ("",))[-1])
 
 
 def _qualifies(models: Models, subject: Subject, aside: str, *, alone: bool) -> bool:
@@ -224,14 +214,14 @@ def _is_named(subject: Subject, name: str) -> bool:
 
 def _is_renumbered(subject: Subject, name: str) -> bool:
     """Whether the name has a number that the subject lacks. One with none may be the first."""
-    own = set(filter(NUMERAL.fullmatch, terms(" ".join(names_of(subject))))) or {"1"}
+    own = set(filter(NUMERAL.fullmatch, terms(" ".join(subject.names)))) or {"1"}
     return not set(filter(NUMERAL.fullmatch, terms(name))) <= own
 
 
 @cache
 def _pool_names() -> dict[tuple[str, ...], Subject]:
     pool = pool_named(WORLD).members()
-    return {terms(name): each for each in pool for name in names_of(each)}
+    return {terms(name): each for each in pool for name in each.names}
 
 
 def _pieces(separator: re.Pattern[str], name: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from app.game.contract import Guess, Violation, normalise
-from app.oracle.names import names_of, words
+from app.oracle.names import words
 from app.services import accounts
 from app.services.audit import rulings
 from app.services.audit.audits import hidden
@@ -129,7 +129,7 @@ def _answered(tx: Transaction, result: Result) -> list[Turn]:
 
 
 def _wasted(turns: Sequence[Turn], subject: Subject) -> Iterator[tuple[Waste, Turn]]:
-    names, asked = [_phrase(name) for name in names_of(subject)], set()
+    names, asked = [_phrase(name) for name in subject.names], set()
     for turn in turns:
         move = move_of(turn)
         if isinstance(move, Violation):

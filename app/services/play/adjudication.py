@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from app.clock import Clock
 from app.game.contract import Action, Ask, normalise
 from app.game.editions import EDITIONS
-from app.oracle.rulings import Oracle, OracleUnavailable, Ruling
+from app.oracle.pipeline import Oracle
+from app.oracle.rulings import OracleUnavailable, Ruling
 from app.services import records
 from app.services.errors import Unavailable
 from app.services.play.budget import Budget, Exhausted

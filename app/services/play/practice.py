@@ -151,7 +151,7 @@ def _holding(subjects: Iterable[Subject], words: str) -> list[Subject]:
     wanted = name_key(words).split()
 
     def holds(subject: Subject) -> bool:
-        names = name_key(" ".join((subject.name, *subject.aliases))) if wanted else ""
+        names = name_key(" ".join(subject.names)) if wanted else ""
         return all(word in names for word in wanted)
 
     return list(filter(holds, subjects))

@@ -89,17 +89,20 @@ def test_a_damaged_cache_says_what_to_delete(tmp_path):
         load_models(tmp_path)
 
 
+def infer(premise, hypothesis):
+    return embedded_models().nli.infer(premise, hypothesis)
+
+
 def test_the_inference_model_tells_proof_from_silence_and_disproof():
     hypotheses = ["Tom is an animal.", "Tom's owner likes jazz.", "Tom is not a cat."]
-    proved, unsaid, disproved = embedded_models().infer([("Tom is a cat.", h) for h in hypotheses])
+    proved, unsaid, disproved = (infer("Tom is a cat.", each) for each in hypotheses)
     assert min(proved.entailment, unsaid.neutral, disproved.contradiction) > 0.7
 
 
 def test_a_special_token_in_a_text_is_mere_words():
-    one, other = embedded_models().infer([("A cat.", "A [SEP] pet."), ("A cat.", "A (SEP) pet.")])
-    assert one == other
+    assert infer("A cat.", "A [SEP] pet.") == infer("A cat.", "A (SEP) pet.")
 
 
 def test_an_over_long_premise_never_pushes_out_the_hypothesis():
     premise = "Tom is a cat. " + "It rains. " * 500
-    assert embedded_models().infer([(premise, "Tom is a dog.")])[0].contradiction > 0.7
+    assert infer(premise, "Tom is a dog.").contradiction > 0.7

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import replace
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.oracle.embedded.backend import EmbeddedBackend
 from app.oracle.embedded.validator import judge_guess
 from benchmarks.guesses import look_alikes, own_names
 from subjects.bundled import bundled_subjects
@@ -121,7 +123,7 @@ def test_the_reported_faults_are_judged_rightly():
 
 
 def test_the_audit_gets_a_rationale_and_the_validators_opinion():
-    ruling = judge_guess(embedded_models(), CURIE, "Marie Curie", "x")
+    ruling = asyncio.run(EmbeddedBackend(embedded_models()).judge(CURIE, "Marie Curie", "x"))
     [opinion] = ruling.opinions
     assert "Marie Curie" in ruling.rationale
     assert (opinion.role, opinion.answer, opinion.cost_usd) == ("validator", "YES", 0)
