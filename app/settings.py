@@ -23,7 +23,7 @@ from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.llm.endpoint import Endpoint
-from q20_client.urls import web_url
+from q20_client.urls import checked_url
 from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
 
 ROLES = ("oracle", "reviewer", "judge", "validator")
@@ -42,12 +42,6 @@ def _split(value: object) -> object:
     return value
 
 
-def _http_url(value: str) -> str:
-    if not web_url(value):
-        raise ValueError("give a URL that starts with http:// or https://")
-    return value.strip().rstrip("/")
-
-
 def _postgres_url(value: str) -> str:
     if not value.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
         raise ValueError("give a postgresql:// URL, or unset it to use SQLite in Q20_DATA_DIR")
@@ -58,7 +52,7 @@ def _network(value: str) -> str:
     return str(ip_network(value, strict=False))
 
 
-Url = Annotated[str, AfterValidator(_http_url)]
+Url = Annotated[str, AfterValidator(lambda typed: checked_url(typed).rstrip("/"))]
 Key = Annotated[str, BeforeValidator(str.strip), Field(pattern=r"^[!-~]+$")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Span = Annotated[float, Field(gt=0, le=1e6)]

@@ -17,7 +17,8 @@ _VALUE_START = re.compile(r"[^\s\ufeff]")
 
 def json_rows(text: str) -> list[Row]:
     """One reader for JSON and JSONL, since each is often saved under the other's suffix."""
-    values = list(_json_values(text))
+    # Numbers stay as typed; NaN is how pandas writes an empty cell.
+    values = list(json_values(text, parse_int=str, parse_float=str, parse_constant=lambda _: None))
     if len(values) == 1:
         return numbered(_entries(values[0][1]))
     return [(f"line {line}", entry) for line, value in values for entry in _entries(value)]
@@ -51,11 +52,9 @@ def _entries(document: object) -> list[object]:
     return document if isinstance(document, list) else [document]
 
 
-def _json_values(text: str) -> Iterator[tuple[int, object]]:
-    # Numbers stay as typed; NaN is how pandas writes an empty cell.
-    decoder = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_object
-    )
+def json_values(text: str, **parsers: Any) -> Iterator[tuple[int, Any]]:
+    """Each with its first line, however they are laid out. No object may repeat a key."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object, **parsers)
     line, start, end = 1, 0, 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", start, found.start())

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,7 +12,6 @@ from app.game import verify as checks
 
 MAX_AUDIT_BYTES = 256 * 1024 * 1024
 PAGE = re.compile(r"(?:/v1)?/(sessions|runs)/([\w-]+)$")
-NOT_BLANK = re.compile(r"\S")
 ROUTES = {"sessions": "/v1/sessions/{}/audit", "runs": "/v1/runs/{}/export"}
 
 
@@ -26,15 +24,22 @@ def verify(
     ] = None,
 ) -> None:
     """Check a round's, or a whole run's, receipts, excerpts and score. Exits 0 only if all hold."""
-    data = _fetch(audit) if audit.lower().startswith(("http://", "https://")) else _read(audit)
+    from subjects.documents import json_values
+    from subjects.encoding import read_file
+    from subjects.errors import CatalogError, at
+
+    with failing_on(CatalogError), at(audit):
+        is_url = audit.lower().startswith(("http://", "https://"))
+        data = _fetch(audit) if is_url else read_file(Path(audit), MAX_AUDIT_BYTES)
     if len(data) > MAX_AUDIT_BYTES:
         fail(f"{audit} is too large to be an audit")
     try:
-        values = list(_values(data.decode(json.detect_encoding(data))))
+        # A repeated key could show a reader one value and the verifier another, so it is refused.
+        values = [value for _, value in json_values(data.decode(json.detect_encoding(data)))]
         # `jq --slurp` makes an array of an export's lines.
-        first, *rest = values[0] if values[0] and isinstance(values[0], list) else values
-    except (RecursionError, ValueError) as error:
-        fail(f"{audit} is not a whole JSON file: {error}")
+        first, *rest = values[0] if values and values[0] and isinstance(values[0], list) else values
+    except (CatalogError, RecursionError, ValueError) as error:
+        fail(f"{audit} is not a whole JSON file: {error if data.strip() else 'it is empty'}")
     is_run = bool(rest) or (isinstance(first, dict) and "subjects" in first)
     try:
         if is_run:
@@ -53,30 +58,6 @@ def verify(
         f"{'' if score == played else f' ({played} as played)'}; turns: {len(turns)}, "
         f"excerpts: {excerpts}, kept receipts: {len(receipt or ())}"
     )
-
-
-def _values(text: str) -> Iterator[Any]:
-    """One or more, however they are laid out on lines."""
-    decoder, at = json.JSONDecoder(object_pairs_hook=_without_repeats), 0
-    while (start := NOT_BLANK.search(text, at)) or not at:
-        value, at = decoder.raw_decode(text, start.start() if start else 0)
-        yield value
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key could show a reader one value and the verifier another."""
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("an object repeats a key")
-    return fields
-
-
-def _read(file: str) -> bytes:
-    try:
-        with Path(file).open("rb") as opened:
-            return opened.read(MAX_AUDIT_BYTES + 1)
-    except OSError as error:
-        fail(f"can't read {file}: {error.strerror}")
 
 
 def _fetch(address: str) -> bytes:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from q20_client.urls import web_url
+from q20_client.urls import checked_url
 
 
 class Request(BaseModel):
@@ -25,17 +25,11 @@ def _no_nul(text: str) -> str:
     return text
 
 
-def _web_url(text: str) -> str:
-    if not web_url(text):
-        raise ValueError("give a URL that starts with http:// or https://")
-    return text
-
-
 def _up_to(length: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=length)
 
 
 Name = Annotated[str, _up_to(100), AfterValidator(_one_line)]
 Line = Annotated[str, _up_to(500), AfterValidator(_one_line)]
-Url = Annotated[Line, AfterValidator(_web_url)]
+Url = Annotated[Line, AfterValidator(checked_url)]
 Reason = Annotated[str, _up_to(2000), AfterValidator(_no_nul)]

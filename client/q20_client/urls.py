@@ -21,6 +21,13 @@ def web_url(typed: str, base: httpx.URL | None = None) -> httpx.URL | None:
     return None
 
 
+def checked_url(typed: str) -> str:
+    """For a validator."""
+    if not web_url(typed):
+        raise ValueError("give a URL that starts with http:// or https://")
+    return typed.strip()
+
+
 def referee_url(typed: str) -> str:
     """In one spelling, since keys are filed under it."""
     if (url := web_url(typed)) is None:

@@ -49,7 +49,7 @@ def test_what_cannot_be_checked_gets_one_line_that_says_why(api, agent, game, tm
         whole[:-1]: "not a whole JSON",
         "": "not a whole JSON",
         "[" * 100_000: "not a whole JSON",
-        '{"score": 0,' + whole[1:]: "repeats a key",
+        '{"score": 0,' + whole[1:]: "is given twice",
         "[]": "JSON object",
         "{}": "missing",
         json.dumps(game.audit()): "include=snapshots",

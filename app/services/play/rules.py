@@ -8,7 +8,7 @@ from app.game import contract
 from app.game.conversation import FORMAT_ERROR_EVENT, system_message, variation_token
 from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.game.rounds import MAX_VIOLATIONS_IN_A_ROW
-from app.services.errors import NotFound
+from app.services.errors import found
 
 
 class EditionView(BaseModel):
@@ -34,9 +34,7 @@ class ContractCheck(BaseModel):
 
 
 def edition(edition_id: str) -> EditionView:
-    rules = EDITIONS.get(edition_id)
-    if rules is None:
-        raise NotFound("edition", f"There are {' and '.join(EDITIONS)}.")
+    rules = found(EDITIONS.get(edition_id), "edition", f"There are {' and '.join(EDITIONS)}.")
     return EditionView(
         id=rules.id,
         limit=rules.limit,

@@ -12,7 +12,7 @@ from app.game.conversation import Message, conversation, opening
 from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
 from app.oracle.rulings import NOT_A_QUESTION
-from app.services.errors import Invalid, NotFound
+from app.services.errors import Invalid, found
 from app.services.paging import Page, Window, paged
 from app.services.play.adjudication import SPELLING_REFUSED
 from app.services.ranking import results
@@ -103,9 +103,7 @@ def create(
 
 def read(referee: Referee, agent: Agent, session_id: str) -> SessionView:
     with referee.reading() as tx:
-        if session := tx.find(Session, id=session_id, agent_id=agent.id):
-            return view(tx, session)
-    raise NotFound("session")
+        return view(tx, found(tx.find(Session, id=session_id, agent_id=agent.id), "session"))
 
 
 def listing(referee: Referee, agent: Agent, window: Window) -> Page[SessionView]:

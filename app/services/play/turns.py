@@ -11,7 +11,7 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services.errors import Conflict, Invalid, NotFound
+from app.services.errors import Conflict, Invalid, found
 from app.services.limits import IDLE_EXPIRY
 from app.services.play import sessions
 from app.services.play.adjudication import PendingTurn, Ruled
@@ -202,9 +202,7 @@ def _commit(
 
 
 def _lock(tx: Transaction, agent_id: str, session_id: str) -> Session:
-    if session := play_queries.locked_session(tx, agent_id, session_id):
-        return session
-    raise NotFound("session")
+    return found(play_queries.locked_session(tx, agent_id, session_id), "session")
 
 
 def _expiry(session: Session, now: datetime) -> datetime:
