@@ -15,7 +15,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import Opinion, Role, Ruling
 from subjects.subject import Subject
 
-METHOD = "6"  # raise it with any change that alters rulings, so that stored ones are not reused
+METHOD = "7"  # raise it with any change that alters rulings, so that stored ones are not reused
 
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")

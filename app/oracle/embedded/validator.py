@@ -17,7 +17,7 @@ from app.oracle.rulings import Ruling
 from subjects.pools import WORLD, pool_named
 from subjects.subject import Subject
 
-# Names whose vectors are less alike than this are not even tried as synonyms.
+# Names whose vectors are less alike than this are no synonyms, though one may be a subtype.
 RELATED_NAMES = 0.45
 SURE_ENTAILMENT = 0.9
 PROBABLE_ENTAILMENT = 0.5
@@ -158,17 +158,18 @@ def _is_synonym(models: Models, subject: Subject, name: str, description: str) -
     same_head = any(last.removesuffix("s").endswith(own.removesuffix("s")) for own in heads)
     # An eyebrow pencil is no eyebrow, a spider no web, and moonlight no moon.
     overlaps = likeness in (Likeness.LONGER, Likeness.SHORTER) or last.startswith(tuple(heads))
-    guessed, *own_vectors = models.encoder.encode([name, *subject.names])
-    if (overlaps and not same_head) or max(guessed @ each for each in own_vectors) < RELATED_NAMES:
-        return False
     known = known if likeness is Likeness.VARIANT else subject.name
+    guessed, *own_vectors = models.encoder.encode([name, *subject.names])
+    related = max(guessed @ each for each in own_vectors) >= RELATED_NAMES
+    # The model takes names that look alike for one.
+    unlike = fuzz.ratio(name.casefold(), known.casefold()) < LOOK_ALIKE
+    if (overlaps and not same_head) or not (related or unlike):
+        return False
     it, claim = f"This is {_indefinite(name)}.", f"This is {_indefinite(known)}."
     shared = namesakes.shared_words(subject, description)
-    if not _is_kind(models, subject):
-        # It has no subtypes. The model takes names that look alike for one.
-        unlike = fuzz.ratio(name.casefold(), known.casefold()) < LOOK_ALIKE
-        pairs = [(it, claim), (claim, it)]
-        return unlike and shared >= TELLING_WORDS and _entail(models, pairs, SURE_ENTAILMENT)
+    if not _is_kind(models, subject):  # it has no subtypes
+        likely = related and unlike and shared >= TELLING_WORDS
+        return likely and _entail(models, [(it, claim), (claim, it)], SURE_ENTAILMENT)
     # The model knows little of rare words, and takes Donald Duck for a kind of duck.
     described = content(description) & known_words(subject)
     if not described and not all(models.nli.is_common(word) for word in words(name)):

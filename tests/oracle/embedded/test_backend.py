@@ -16,7 +16,11 @@ OPENINGS = yaml.safe_load(Path(__file__).with_name("openings.yaml").read_text("u
 ARTICLES = {entry["name"]: entry["article"] for entry in OPENINGS}
 SUBJECTS = {e["name"]: Subject(e["name"], e["category"], e["description"]) for e in OPENINGS}
 # When rulings change, raise METHOD so that the id does too, and add a line. Never edit one.
-RULINGS_BY_ID = {"7c92456e9945": "1c93473ccf90", "dfce88151593": "1c93473ccf90"}
+RULINGS_BY_ID = {
+    "7c92456e9945": "1c93473ccf90",
+    "dfce88151593": "1c93473ccf90",
+    "5703b369a945": "1c93473ccf90",
+}
 WAYS = ("bigger", "smaller")
 THINGS = Path(__file__).parents[3] / "benchmarks/things.jsonl"
 

@@ -115,6 +115,26 @@ def test_a_pool_subject_is_no_kind_of_another_but_may_be_of_an_operators():
     assert pool_named(WORLD).named("Eagle") and verdict(bird, "Eagle", "Eagle") == "YES"
 
 
+@pytest.mark.parametrize(
+    ("name", "description", "expected"),
+    [
+        ("Tulip", "A spring flower grown from a bulb", "YES"),
+        ("Peony", "A large garden flower", "YES"),
+        ("Vase", "Holds a flower", "NO"),
+        ("Stone", "A flower", "NO"),
+    ],
+)
+def test_a_subtype_needs_no_name_like_its_kinds(name, description, expected):
+    flower = Subject("Flower", "plant", "A flower is the bloom of a plant.")
+    assert verdict(flower, name, description) == expected
+
+
+@pytest.mark.xfail(reason="the name must show the subtype by itself, and this one has other senses")
+def test_a_subtype_whose_name_has_other_senses_wins():
+    fish = Subject("Fish", "animal", "A fish is an animal with gills and fins.")
+    assert verdict(fish, "Pike", "A predatory fish") == "YES"
+
+
 @needs_data
 def test_the_reported_faults_are_judged_rightly():
     subjects = BUNDLED | {each.name: each for each in read_catalog(DATA / "faults/catalog.json")}
