@@ -1,6 +1,6 @@
 """Brings a database up to this release's schema.
 
-`python -m app.store.schema 0002 "What changes"` drafts the migration for a change to the tables.
+`python -m app.store.schema "What changes"` drafts the next migration, for a change to the tables.
 """
 
 import sys
@@ -53,8 +53,12 @@ def _config(tx: Transaction) -> Config:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Database(Path(folder, "scratch.db"))
         migrate(scratch)
         with scratch.transaction() as draft:
-            command.revision(_config(draft), sys.argv[2], autogenerate=True, rev_id=sys.argv[1])
+            head = MigrationContext.configure(draft.connection).get_current_revision()
+            number = f"{int(head or 0) + 1:04}"
+            command.revision(_config(draft), sys.argv[1], autogenerate=True, rev_id=number)

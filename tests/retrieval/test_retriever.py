@@ -1,12 +1,15 @@
 import asyncio
 import logging
 from dataclasses import replace
+from typing import get_args
 
 import httpx
 import pytest
 
 from retrieval import cache
+from retrieval.config import SourceName
 from retrieval.fetching.names import STALLED_AFTER_SECONDS
+from retrieval.retriever import SOURCES
 from tests.retrieval.fakes import PAGE, TEXT, eventually, hang, otter, promptly, text, texts
 
 pytestmark = pytest.mark.anyio
@@ -25,6 +28,10 @@ async def test_the_description_comes_first_then_the_dossier_then_pages(internet)
         ("reference", PAGE, TEXT),
     ]
     assert findings.unreachable == ()
+
+
+def test_every_source_that_the_setting_takes_exists():
+    assert set(get_args(SourceName)) == {"dossier", *(source.name for source in SOURCES)}
 
 
 async def test_a_source_that_is_off_is_not_used(internet):

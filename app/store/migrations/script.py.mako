@@ -1,7 +1,4 @@
-"""${message}
-
-Replicas upgrade one at a time, so the previous release must be able to run on the result.
-"""
+"""${message}"""
 
 import sqlalchemy as sa
 from alembic import op

@@ -2,6 +2,7 @@
 
 import pytest
 
+from subjects.bundled import bundled_subjects
 from subjects.pools import pool_named
 from tests.referee import Round, ok, refusal
 
@@ -24,7 +25,7 @@ def test_a_seed_deals_anyone_the_same_subject_of_the_split_and_category(api, age
 def test_a_pool_subject_can_be_named_and_the_plain_list_is_without_them(api, agent):
     assert dealt(agent, subject="argentina") == "Argentina"
     plain = ok(api.get("/v1/subjects"))
-    assert (len(plain["items"]), plain["next"]) == (36, None)
+    assert (len(plain["items"]), plain["next"]) == (len(bundled_subjects()), None)
     assert dealt(agent) in {each["name"] for each in plain["items"]}
 
 

@@ -79,7 +79,8 @@ def test_the_walk_leaves_out_no_route(api):
         for method in route.methods or ["a mount"]
         if method != "HEAD"
     }
-    assert served == {(method, path) for method, path, _ in REQUESTS}
+    walked = {(method, path) for method, path, _ in REQUESTS}
+    assert served == walked, "give each route a line in REQUESTS, in tests/walk.py"
 
 
 def test_no_route_metric_or_log_line_shows_a_subject_before_the_close(api, invited, chat, caplog):
