@@ -2,7 +2,7 @@
 
 python -m benchmarks.turns [CHECKOUT]
 
-With the folder of another commit, it measures that one too, in turn with this one.
+With the folder of another commit, whose packages must be installed too, it measures both in turn.
 """
 
 import asyncio
