@@ -28,6 +28,7 @@ Work = Callable[[Transaction], Any]
 READERS = 4
 POSTGRES_WRITERS = 8
 MAX_BATCH = 64
+GATHERING_PASSES = 4  # of the event loop: enough to send replies and read the next requests
 LOCK_WAIT_SECONDS = 30
 CONNECT_SECONDS = 5
 
@@ -97,6 +98,9 @@ class Database:
 
     async def _flush(self) -> None:
         while self._waiting:
+            # Requests under way join this batch. Left out, they fight its thread for the GIL.
+            for _ in range(GATHERING_PASSES):
+                await asyncio.sleep(0)
             batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
             together = partial(_in_savepoints, [work for work, _ in batch])
             try:
