@@ -1,6 +1,10 @@
-"""The client's public names are released. One may be added; none may go."""
+"""The client's public names are released. One may be added; none may go.
+
+`python -m tests.client.test_names VERSION` saves today's as a release's.
+"""
 
 import inspect
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +12,7 @@ import pytest
 import q20_client
 from q20_client import views
 
-PINNED = Path(__file__).with_name("names.txt")
+RELEASES = Path(__file__).with_name("released")
 
 
 def public_names():
@@ -35,8 +39,9 @@ def _described(name, thing):
                 yield from _described(f"{name}.{member}", method)
 
 
-def test_no_public_name_has_gone():
-    assert set(PINNED.read_text().splitlines()) - set(public_names()) == set()
+@pytest.mark.parametrize("file", sorted(RELEASES.iterdir()), ids=lambda file: file.stem)
+def test_no_public_name_has_gone(file):
+    assert set(file.read_text().splitlines()) - set(public_names()) == set()
 
 
 @pytest.mark.parametrize("name", ["Client", "Env"])
@@ -45,3 +50,8 @@ def test_the_sync_and_async_forms_take_the_same_calls(name):
         return {each.removeprefix(form) for each in _described(form, getattr(q20_client, form))}
 
     assert calls(name) == calls(f"Async{name}")
+
+
+if __name__ == "__main__":
+    with (RELEASES / f"{sys.argv[1]}.txt").open("x") as out:
+        print(*sorted(set(public_names())), sep="\n", file=out)

@@ -1,9 +1,10 @@
 """Databases as a release wrote them, with what its routes replied.
 
 Before a release with a new schema, `python -m tests.store.samples` saves one. Those already
-there are never rewritten. Both of schema 0001 were written by commit 4305672.
+there are never rewritten. Release 0.1.0 wrote those of schema 0001, and 0.2.0 that of 0004.
 """
 
+import base64
 import gzip
 import json
 import sqlite3
@@ -24,8 +25,11 @@ def restore(file, data_dir, database_url=None):
     """Puts the sample's database where a referee will find it, and returns the sample."""
     sample = json.loads(gzip.decompress(file.read_bytes()))
     stored = settings_for(data_dir).sqlite_file()
-    with closing(sqlite3.connect(stored)) as connection:
-        connection.executescript(sample["sql"])
+    if "file" in sample:  # a dump can't restore a search index
+        stored.write_bytes(base64.b64decode(sample["file"]))
+    else:
+        with closing(sqlite3.connect(stored)) as connection:
+            connection.executescript(sample["sql"])
     if database_url:
         with closing(Database(stored)) as source, closing(Database(database_url)) as target:
             migrate(source)
@@ -49,6 +53,19 @@ def play_a_little_of_everything(api, chat):
     sealed_round = agent.deal(sealed_run, 1)
     sealed_round.win(["Clock", "Sundial"], questions=1)
 
+    dishes = [{"name": name, "category": "food", "description": "A dish."} for name in "ABCD"]
+    ok(admin.post("/v1/boards", {"id": "dishes", "draw": 3, "subjects": dishes}))
+    drawn_run = agent.start_run("dishes")
+    appealed, excluded = agent.deal(drawn_run, 1), agent.deal(drawn_run, 2)
+    appealed.ask()
+    appealed.guess("Gamp", "An old word for it.")
+    excluded.ask("Is it BIG?")
+    ok(agent.post(f"/v1/runs/{drawn_run['id']}/resign"))
+    for played, turn, answer in ((appealed, 2, "YES"), (excluded, 1, "NO")):
+        raised = ok(agent.post("/v1/disputes", {"session": played.id, "turn": turn, "reason": "?"}))
+        decision = {"answer": answer, "reason": "It is.", "rescore": True}
+        ok(admin.post(f"/v1/disputes/{raised['id']}/decision", decision))
+
     won, unfinished = agent.practise(), agent.practise()
     won.send(b"\xff")
     won.win(questions=1)
@@ -60,12 +77,13 @@ def play_a_little_of_everything(api, chat):
     unfinished.send(fake_chat.ask("Is it pending?"))
 
     paths = ["/v1/agents/me", "/v1/sessions", "/v1/boards", "/v1/disputes"]
-    paths += [f"/v1/runs/{each['id']}" for each in (run, unfinished_run, sealed_run)]
-    audited = [won.id, *(each["session"] for each in run["subjects"][0]["rounds"])]
+    paths += [f"/v1/runs/{each['id']}" for each in (run, unfinished_run, sealed_run, drawn_run)]
+    audited = [won.id, appealed.id, excluded.id]
+    audited += [each["session"] for each in run["subjects"][0]["rounds"]]
     paths += [f"/v1/sessions/{each}/audit?include=snapshots" for each in audited]
     paths += [f"/v1/oracles/{run['oracle']}"]
     paths += [f"/v1/compare?board=pots&a={run['row']}&b={run['row']}"]
-    paths += [f"/v1/disputes/{undecided['id']}"]
+    paths += [f"/v1/disputes/{undecided['id']}", "/v1/rulings?subject=Mario"]
     return {
         "key": agent.key,
         "unfinished": unfinished.path,
@@ -84,6 +102,6 @@ if __name__ == "__main__":
             played = play_a_little_of_everything(server, model)
         with closing(sqlite3.connect(server.settings.sqlite_file())) as database:
             (schema,) = database.execute("SELECT version_num FROM alembic_version").fetchone()
-            played["sql"] = "\n".join(database.iterdump())
+            played["file"] = base64.b64encode(database.serialize()).decode()
     with gzip.open(SAMPLES / f"{schema}-contest.json.gz", "xt") as out:
         json.dump(played, out)

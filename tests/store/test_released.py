@@ -38,8 +38,11 @@ def test_a_released_database_opens_whole(file, tmp_path, database_url, serve, cl
     assert unfinished.guess("Mario")["score"] == 2
 
 
-def test_a_released_sealed_board_stays_hidden_until_it_closes(tmp_path, database_url, serve, clock):
-    sample = restore(SAMPLES / "0001-contest.json.gz", tmp_path / "data", database_url)
+@pytest.mark.parametrize("file", sorted(SAMPLES.glob("*-contest.*")), ids=lambda file: file.name)
+def test_a_released_sealed_board_stays_hidden_until_it_closes(
+    file, tmp_path, database_url, serve, clock
+):
+    sample = restore(file, tmp_path / "data", database_url)
     clock.advance(minutes=1)
     api = serve()
     audit = f"{sample['sealed_round']}/audit"
