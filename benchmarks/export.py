@@ -7,7 +7,6 @@ import asyncio
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -15,6 +14,7 @@ import httpx
 from app.game.contract import Ask
 from app.store.database import Database
 from app.store.tables import Run, RunRound, Session, Turn
+from app.store.transaction import R
 from benchmarks.load import Connection, Referee, stand_in_model
 
 SIZES = (20_000, 200_000)
@@ -34,17 +34,21 @@ async def play_run(port: int) -> str:
     return str(run["id"])
 
 
+def like(row: R, **changes: object) -> R:
+    return type(row)(**row.model_dump() | changes)
+
+
 def copy_run(db: Database, run_id: str, suffix: str) -> None:
     """Playing them all would take several minutes."""
     with db.transaction() as tx:
-        copy = tx.add(replace(tx.one(Run, id=run_id), id=run_id + suffix))
+        copy = tx.add(like(tx.one(Run, id=run_id), id=run_id + suffix))
         for planned in tx.all(RunRound, run_id=run_id):
             played = tx.one(Session, run_id=run_id, run_index=planned.run_index)
-            session = tx.add(replace(played, id=played.id + suffix, run_id=copy.id))
+            session = tx.add(like(played, id=played.id + suffix, run_id=copy.id))
             result = (planned.result or {}) | {"session_id": session.id}
-            tx.add(replace(planned, run_id=copy.id, result=result))
+            tx.add(like(planned, run_id=copy.id, result=result))
             turns = tx.all(Turn, session_id=played.id)
-            tx.add_missing([replace(turn, session_id=session.id) for turn in turns])
+            tx.add_missing([like(turn, session_id=session.id) for turn in turns])
 
 
 def export(referee: Referee, format: str) -> str:

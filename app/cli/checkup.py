@@ -138,10 +138,7 @@ def _schema(db: Database, say: Say) -> bool:
         elif not sa.inspect(tx.connection).has_table("alembic_version"):
             say("ok", "database", f"{name} is new; q20 serve will add the tables")
         else:
-            advice = (
-                "q20 serve will migrate it, so back it up first, with the release that made it; "
-                "then run `q20 admin adopt-oracle`, so that its runs and rankings go on"
-            )
+            advice = "q20 serve will migrate it, so back it up first"
             say("warn", "database", f"{name} has an older schema: {advice}")
     return current
 

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
@@ -87,14 +86,15 @@ def register(referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
 
 def describe(referee: Referee, agent: Agent, profile: Profile) -> AgentView:
     with referee.writing() as tx:
-        old = player(tx, agent.id)
-        return view(tx.update(old, replace(old, **profile.model_dump(exclude_unset=True))))
+        described = player(tx, agent.id)
+        tx.update(described, profile.model_dump(exclude_unset=True))
+        return view(described)
 
 
 def change(referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
     with referee.writing() as tx:
-        old = player(tx, agent_id)
-        changed = tx.update(old, replace(old, **changes.model_dump(exclude_none=True)))
+        changed = player(tx, agent_id)
+        tx.update(changed, changes.model_dump(exclude_none=True))
     referee.admission.forget_keys()
     return view(changed)
 
@@ -132,5 +132,6 @@ def view(agent: Agent) -> AgentView:
 def _issue_key(tx: Transaction, agent: Agent) -> AgentWithKey:
     # 256 random bits can't be guessed, so a fast hash is enough.
     key = f"q20_{secrets.token_urlsafe(32)}"
-    tx.update(agent, replace(agent, key_hash=sha256(key)))
+    with tx.changing(agent):
+        agent.key_hash = sha256(key)
     return AgentWithKey(**view(agent).model_dump(), api_key=key)

@@ -157,4 +157,4 @@ def _save_source(tx: Transaction, key: str, fetched: Fetched) -> None:
     documents = [source_record(document) for document in fetched.documents]
     source = StoredSource(key=key, documents=documents, fetched_at=fetched.fetched_at)
     if not tx.add_if_new(source):
-        tx.update(tx.one(StoredSource, key=key), source)
+        tx.update(tx.one(StoredSource, key=key), source.model_dump())

@@ -20,7 +20,7 @@ from app.store.queries import (
     subjects,
     turns,
 )
-from app.store.tables import Dispute, DisputeStatus, StoredRuling, Turn
+from app.store.tables import Dispute, DisputeStatus, StoredRuling, Turn, table_of
 from app.store.transaction import Transaction
 
 _PUBLIC = revealed(sessions) & sessions.c.withheld_reason.is_(None)
@@ -47,7 +47,7 @@ def public_subjects(tx: Transaction, name_key: str) -> list[tables.StoredSubject
 
 def public_results(tx: Transaction, keys: Sequence[str], limit: int) -> list[AgentResult]:
     """How each agent fared on a subject, after appeals, on each board and in practice."""
-    run, rescores = runs.alias(), tables.Rescore.table
+    run, rescores = runs.alias(), table_of(tables.Rescore)
     of_round = rescores.c.session_id == sessions.c.id
     on_appeal = sa.select(sa.func.min(rescores.c.score)).where(of_round).scalar_subquery()
     won = (sessions.c.outcome == "success") | on_appeal.is_not(None)
@@ -92,7 +92,7 @@ def unrechecked(
     tx: Transaction, model: str, oracle_id: str | None, limit: int
 ) -> list[StoredRuling]:
     """This referee's answers in revealed play, in the order of their ids, which are random."""
-    rechecks = tables.Recheck.table
+    rechecks = table_of(tables.Recheck)
     query = rulings.select().where(
         public_rulings(),
         ~sa.cast(rulings.c.flags, sa.Text).contains("spelling"),

@@ -6,10 +6,11 @@ import sqlalchemy as sa
 
 from app.store import tables
 from app.store.queries import holds, matching
+from app.store.tables import table_of
 from app.store.transaction import Transaction
 
-days = tables.BudgetDay.table
-spending = tables.Spending.table
+days = table_of(tables.BudgetDay)
+spending = table_of(tables.Spending)
 
 
 def dearest_ruling(tx: Transaction) -> float | None:

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from app.store import tables
 from app.store.queries import counters, disputes, holds, lapsed, rulings, sessions, snapshots, turns
+from app.store.tables import table_of
 from app.store.transaction import Transaction
 
-rechecks = tables.Recheck.table
-sources = tables.StoredSource.table
+rechecks = table_of(tables.Recheck)
+sources = table_of(tables.StoredSource)
 
 BATCH = 200
 

@@ -5,26 +5,26 @@ from datetime import datetime
 from functools import cache
 
 import sqlalchemy as sa
+from sqlmodel import SQLModel
 
 from app.store import tables
-from app.store.rows import Row
-from app.store.tables import Board, Run, Session
+from app.store.tables import Board, Run, Session, table_of
 from app.store.transaction import Condition as Condition
 from app.store.transaction import R, Transaction
 
-agents = tables.Agent.table
-boards = tables.Board.table
-counters = tables.Counter.table
-disputes = tables.Dispute.table
-holds = tables.Hold.table
-members = tables.Member.table
-rulings = tables.StoredRuling.table
-runs = tables.Run.table
-sessions = tables.Session.table
-snapshots = tables.Snapshot.table
-standings = tables.Standing.table
-subjects = tables.StoredSubject.table
-turns = tables.Turn.table
+agents = table_of(tables.Agent)
+boards = table_of(tables.Board)
+counters = table_of(tables.Counter)
+disputes = table_of(tables.Dispute)
+holds = table_of(tables.Hold)
+members = table_of(tables.Member)
+rulings = table_of(tables.StoredRuling)
+runs = table_of(tables.Run)
+sessions = table_of(tables.Session)
+snapshots = table_of(tables.Snapshot)
+standings = table_of(tables.Standing)
+subjects = table_of(tables.StoredSubject)
+turns = table_of(tables.Turn)
 
 Position = tuple[datetime, str]  # of the last item of a page
 
@@ -53,14 +53,14 @@ def lapsed(by: datetime | sa.BindParameter[datetime]) -> Condition:
 
 
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:
-    return count(tx, model, model.table.c.id == row_id, revealed(model.table)) > 0
+    return count(tx, model, table_of(model).c.id == row_id, revealed(table_of(model))) > 0
 
 
 def page(
     tx: Transaction, model: type[R], after: Position | None, limit: int, *where: Condition
 ) -> list[R]:
     """Newest first."""
-    table = model.table
+    table = table_of(model)
     order = (table.c.created_at, table.c.id)
     query = table.select().where(*where).order_by(*(column.desc() for column in order))
     if after:
@@ -68,14 +68,14 @@ def page(
     return tx.select(model, query.limit(limit))
 
 
-def count(tx: Transaction, model: type[Row], *where: Condition) -> int:
-    query = sa.select(sa.func.count()).select_from(model.table).where(*where)
+def count(tx: Transaction, model: type[SQLModel], *where: Condition) -> int:
+    query = sa.select(sa.func.count()).select_from(table_of(model)).where(*where)
     return int(tx.execute(query).scalar_one())
 
 
-def matching(model: type[Row], **values: object) -> list[Condition]:
+def matching(model: type[SQLModel], **values: object) -> list[Condition]:
     """Conditions for `page`; a value of None matches everything."""
-    columns = model.table.c
+    columns = table_of(model).c
     return [columns[name] == value for name, value in values.items() if value is not None]
 
 

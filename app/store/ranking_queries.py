@@ -24,10 +24,10 @@ from app.store.queries import (
     standings,
     turns,
 )
-from app.store.tables import Agent, Board, Json, Member, Run, Session, Standing
+from app.store.tables import Agent, Board, Json, Member, Run, Session, Standing, table_of
 from app.store.transaction import Transaction
 
-rounds = tables.RunRound.table
+rounds = table_of(tables.RunRound)
 
 OVERDUE_A_BATCH = 50
 FLAGGED = (sa.cast(rulings.c.flags, sa.Text) != "[]") | rulings.c.superseded_by.is_not(None)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from app.store.tables import Snapshot, StoredRuling
+from app.store.tables import Snapshot, StoredRuling, table_of
 from app.store.transaction import Transaction
 
 INDEX = "ruling_words"
@@ -32,7 +32,7 @@ def words(*texts: str) -> str:
 
 def holding(tx: Transaction, keys: Sequence[str], text: str) -> sa.ColumnElement[bool]:
     """The rulings on any of these subjects that hold all the words of the text."""
-    rulings, snapshots, wanted = StoredRuling.table, Snapshot.table, words(text).split()
+    rulings, snapshots, wanted = table_of(StoredRuling), table_of(Snapshot), words(text).split()
     if not text.strip():
         return rulings.c.subject_key.in_(keys)
     if not keys or not wanted:

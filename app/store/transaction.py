@@ -1,21 +1,25 @@
 """Reading and writing rows by equality, which is nearly all that the services need.
 
-Each statement is built once and reused.
+Each statement is built once and reused. No ORM session tracks the rows, since that would more than
+double the cost of a turn: a change is written where the code says `changing`.
 """
 
 import secrets
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 from functools import cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Mapper, class_mapper
+from sqlmodel import SQLModel
 
-from app.store.rows import Row
+from app.store.tables import table_of
 
-R = TypeVar("R", bound=Row)
-S = TypeVar("S", bound=Row)
+R = TypeVar("R", bound=SQLModel)
+S = TypeVar("S", bound=SQLModel)
 Key = str | int | date
 Condition = sa.ColumnElement[bool]
 
@@ -34,16 +38,16 @@ class Transaction:
 
     def find(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R | None:
         """With `lock`, other writers of the row wait until this transaction ends."""
-        found = self.execute(_select(model.table, tuple(where), lock), where).first()
+        found = self.execute(_select(table_of(model), tuple(where), lock), where).first()
         return None if found is None else _row(model, found)
 
     def one(self, model: type[R], /, *, lock: bool = False, **where: Key) -> R:
         """A row that must exist, such as the target of a foreign key."""
-        return _row(model, self.execute(_select(model.table, tuple(where), lock), where).one())
+        return _row(model, self.execute(_select(table_of(model), tuple(where), lock), where).one())
 
     def all(self, model: type[R], /, *, lock: bool = False, **where: Key) -> list[R]:
         """In the order of the primary key."""
-        found = self.execute(_select(model.table, tuple(where), lock), where)
+        found = self.execute(_select(table_of(model), tuple(where), lock), where)
         return [_row(model, each) for each in found]
 
     def select(self, model: type[R], query: sa.Executable) -> list[R]:
@@ -51,53 +55,85 @@ class Transaction:
 
     def pairs(self, one: type[R], other: type[S], *where: Condition) -> list[tuple[R, S]]:
         """Joined by their foreign key."""
-        found = self.execute(one.table.join(other.table).select().where(*where))
-        width = len(one.table.c)
+        found = self.execute(table_of(one).join(table_of(other)).select().where(*where))
+        width = len(table_of(one).c)
         return [(_row(one, each[:width]), _row(other, each[width:])) for each in found]
 
     def among(self, model: type[R], column: str, values: Collection[Key]) -> list[R]:
-        table, listed = model.table, list(values)
+        table, listed = table_of(model), list(values)
         parts = (listed[at : at + IDS_A_QUERY] for at in range(0, len(listed), IDS_A_QUERY))
         queries = (table.select().where(table.c[column].in_(part)) for part in parts)
         return [row for query in queries for row in self.select(model, query)]
 
     def add(self, row: R) -> R:
-        self.execute(_insert(row.table), vars(row))
+        self.execute(_insert(table_of(type(row))), _values(row))
         return row
 
-    def add_if_new(self, row: Row) -> bool:
+    def add_if_new(self, row: SQLModel) -> bool:
         """False if a unique constraint is already met by another row: the first writer wins."""
-        return self.execute(_insert_if_new(row.table, self.dialect), vars(row)).rowcount == 1
+        return (
+            self.execute(_insert_if_new(table_of(type(row)), self.dialect), _values(row)).rowcount
+            == 1
+        )
 
     def add_missing(self, rows: Sequence[R]) -> None:
         if rows:
-            self.execute(_insert_if_new(rows[0].table, self.dialect), [vars(row) for row in rows])
+            self.execute(
+                _insert_if_new(table_of(type(rows[0])), self.dialect),
+                [_values(row) for row in rows],
+            )
 
     def accumulate(self, row: R, *amounts: str) -> R:
         """Adds the row or, if its key is there, its named amounts to that one's. Gives the sums."""
-        statement = _accumulate(row.table, self.dialect, amounts)
-        return _row(type(row), self.execute(statement, vars(row)).one())
+        statement = _accumulate(table_of(type(row)), self.dialect, amounts)
+        return _row(type(row), self.execute(statement, _values(row)).one())
 
-    def update(self, old: R, new: R) -> R:
-        """Writes only what differs, so that it undoes no other writer's change."""
-        before = vars(old)
-        if changes := {name: value for name, value in vars(new).items() if value != before[name]}:
-            self.execute(_update(old.table), _key_of(old) | changes)
-        return new
+    @contextmanager
+    def changing(self, row: SQLModel) -> Iterator[None]:
+        """Writes the fields that the block assigns. It undoes no other writer's change."""
+        before, key = _values(row), _key_of(row)
+        yield
+        if changes := {name: new for name, new in _values(row).items() if new != before[name]}:
+            self.execute(_update(table_of(type(row))), key | changes)
 
-    def remove(self, row: Row) -> None:
-        self.execute(row.table.delete().where(*_has_key(row.table)), _key_of(row))
+    def update(self, row: SQLModel, fields: Mapping[str, object]) -> None:
+        """For a request that names the fields to change."""
+        with self.changing(row):
+            row.sqlmodel_update(dict(fields))
+
+    def remove(self, row: SQLModel) -> None:
+        self.execute(
+            table_of(type(row)).delete().where(*_has_key(table_of(type(row)))), _key_of(row)
+        )
 
 
 def _row(model: type[R], values: Iterable[object]) -> R:
-    """Without a frozen dataclass's `__init__`, which is slow."""
-    row = object.__new__(model)
-    vars(row).update(zip(model.__dataclass_fields__, values, strict=True))
+    """Made as the ORM makes a row that it loads: the constructor is several times slower."""
+    row: R = _mapper(model).class_manager.new_instance()
+    vars(row).update(zip(_columns(model), values, strict=True))
     return row
 
 
-def _key_of(row: Row) -> dict[str, Key]:
-    return {f"key_{column.name}": getattr(row, column.name) for column in row.table.primary_key}
+def _values(row: SQLModel) -> dict[str, Any]:
+    held = vars(row)
+    return {name: held[name] for name in _columns(type(row))}
+
+
+@cache
+def _columns(model: type[SQLModel]) -> list[str]:
+    return table_of(model).c.keys()
+
+
+@cache
+def _mapper(model: type[SQLModel]) -> Mapper[Any]:
+    return class_mapper(model)
+
+
+def _key_of(row: SQLModel) -> dict[str, Key]:
+    return {
+        f"key_{column.name}": getattr(row, column.name)
+        for column in table_of(type(row)).primary_key
+    }
 
 
 def _has_key(table: sa.Table) -> list[Any]:

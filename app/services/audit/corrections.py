@@ -4,7 +4,6 @@ Both are appended, so no turn or receipt changes.
 """
 
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 
 from app.game.contract import Ask, Violation
@@ -103,7 +102,9 @@ def _supersede(tx: Transaction, upheld: Dispute, key: str, oracle_id: str, now: 
     tx.one(tables.StoredSubject, key=old.subject_key, lock=True)
     for earlier in tx.all(StoredRuling, key=key, lock=True):
         successor = None if earlier.answer == answer else correction_id
-        tx.update(earlier, replace(earlier, live_key=None, superseded_by=successor))
+        with tx.changing(earlier):
+            earlier.live_key = None
+            earlier.superseded_by = successor
     correction = StoredRuling(
         id=correction_id,
         key=key,

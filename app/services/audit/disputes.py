@@ -1,6 +1,5 @@
 """Disputes, their decisions, and withholding. The past is never edited."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from pydantic import Field
@@ -106,16 +105,12 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
             raise Conflict(
                 "dispute_decided", "This dispute is decided. Open another to revisit it."
             )
-        decided = replace(
-            disputed,
-            status="upheld" if new.answer or new.drop_subject else "rejected",
-            decision=new.reason,
-            new_answer=new.answer,
-            decided_at=referee.clock(),
-        )
-        tx.update(disputed, decided)
-        corrections.apply(tx, referee, decided, new.rescore, new.drop_subject)
-        return view(tx, decided, admin=True)
+        with tx.changing(disputed):
+            disputed.status = "upheld" if new.answer or new.drop_subject else "rejected"
+            disputed.decision, disputed.new_answer = new.reason, new.answer
+            disputed.decided_at = referee.clock()
+        corrections.apply(tx, referee, disputed, new.rescore, new.drop_subject)
+        return view(tx, disputed, admin=True)
 
 
 def read(referee: Referee, dispute_id: str, caller: Caller) -> DisputeView:
@@ -140,14 +135,16 @@ def listing(
 def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withholding:
     with referee.writing() as tx:
         session = readable_session(tx, session_id, admin=True)
-        tx.update(session, replace(session, withheld_reason=new.reason))
+        with tx.changing(session):
+            session.withheld_reason = new.reason
     return new
 
 
 def withhold_snapshot(referee: Referee, digest: str, new: Withholding) -> Withholding:
     with referee.writing() as tx:
         snapshot = found(tx.find(Snapshot, sha256=digest), "snapshot")
-        tx.update(snapshot, replace(snapshot, withheld_reason=new.reason))
+        with tx.changing(snapshot):
+            snapshot.withheld_reason = new.reason
     return new
 
 

@@ -8,7 +8,7 @@ fit even alone goes ahead if any money is left, so the cap is passed by one ruli
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from weakref import WeakValueDictionary
@@ -151,7 +151,9 @@ class Budget:
         usd = sum(map(self._cost, fresh))
         if fresh:
             dearest = max(sum(map(self._cost, bill.opinions)), today.dearest_usd or 0)
-            tx.update(today, replace(today, spent_usd=today.spent_usd + usd, dearest_usd=dearest))
+            with tx.changing(today):
+                today.spent_usd = today.spent_usd + usd
+                today.dearest_usd = dearest
         return usd
 
     def _cost(self, opinion: Opinion) -> float:

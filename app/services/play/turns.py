@@ -1,6 +1,7 @@
 """A turn: bind the action, adjudicate it outside any transaction, commit the result."""
 
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -63,7 +64,7 @@ def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
     with referee.writing() as tx:
         session = _lock(tx, agent.id, session_id)
         if not session.outcome:
-            session = endings.end_session(tx, session, "resigned", referee.clock())
+            endings.end_session(tx, session, "resigned", referee.clock())
         return sessions.view(tx, session)
 
 
@@ -101,14 +102,17 @@ def _bind(
         if ruling is None:
             if not earlier:
                 tx.add(turn)
-            tx.update(session, replace(session, pending=True, expires_at=_expiry(session, now)))
+            with tx.changing(session):
+                session.pending = True
+                session.expires_at = _expiry(session, now)
             return PendingTurn(session, number, move, key)
     return _commit(tx, session, turn, move, ruling, now)
 
 
 def _sent_before(tx: Transaction, session: Session, number: int, sent: Submission) -> Turn | None:
     """The same bytes again are the same turn. Other bytes can't take its place."""
-    if number >= session.next_turn + session.pending:
+    last_bound = session.next_turn if session.pending else session.next_turn - 1
+    if number > last_bound:
         return None
     earlier = tx.one(Turn, session_id=session.id, turn=number)
     if (earlier.raw, earlier.raw_size) == (sent.body[:MAX_REPLY_BYTES], len(sent.body)):
@@ -172,33 +176,22 @@ def _commit(
         basis=ruling.basis if ruling else None,
         excerpts=ruling.excerpts if ruling else (),
     )
-    answered = replace(
-        turn,
-        answered_at=now,
-        violation=violation,
-        reply=reply,
-        counted=state.counted,
-        ruling_id=ruling.id if ruling else None,
-        reused=ruling is not None and ruling.asked_in != play_queries.place(session, turn.turn),
-        receipt=receipt,
-    )
-    if session.pending:
-        tx.update(turn, answered)
-    else:
-        tx.add(answered)
-    advanced = replace(
-        session,
-        next_turn=turn.turn + 1,
-        pending=False,
-        counted=state.counted,
-        streak=state.streak,
-        last_receipt=receipt,
-        expires_at=_expiry(session, now),
-    )
-    session = tx.update(session, advanced)
+    # A turn that waited for its ruling was stored when it was bound.
+    with tx.changing(turn) if session.pending else nullcontext():
+        turn.answered_at, turn.reply, turn.violation = now, reply, violation
+        turn.counted, turn.receipt = state.counted, receipt
+        if ruling:
+            turn.ruling_id = ruling.id
+            turn.reused = ruling.asked_in != play_queries.place(session, turn.turn)
+    if not session.pending:
+        tx.add(turn)
+    with tx.changing(session):
+        session.next_turn, session.pending = turn.turn + 1, False
+        session.counted, session.streak = state.counted, state.streak
+        session.last_receipt, session.expires_at = receipt, _expiry(session, now)
     if state.outcome:
-        session = endings.end_session(tx, session, state.outcome, now)
-    return _view(session, answered)
+        endings.end_session(tx, session, state.outcome, now)
+    return _view(session, turn)
 
 
 def _lock(tx: Transaction, agent_id: str, session_id: str) -> Session:

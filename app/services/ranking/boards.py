@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from statistics import fmean
 from typing import Any
@@ -124,8 +123,8 @@ def create(referee: Referee, new: NewBoard) -> BoardView:
 def schedule(referee: Referee, board_id: str, new: Schedule) -> BoardView:
     """Changes the times that are given. Null removes one."""
     with referee.writing() as tx:
-        old = still_open(board_named(tx, board_id, lock=True))
-        board = tx.update(old, replace(old, **new.model_dump(exclude_unset=True)))
+        board = still_open(board_named(tx, board_id, lock=True))
+        tx.update(board, new.model_dump(exclude_unset=True))
         _check_schedule(board, referee.clock())
         for run in ranking_queries.unfinished_runs(tx, board.id, lock=True):
             endings.set_deadline(tx, run, run.deadline)

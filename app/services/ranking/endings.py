@@ -1,6 +1,5 @@
 """How sessions, runs and boards end. Each caller holds the lock of what it ends."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from app.game import receipts, rounds
@@ -11,33 +10,31 @@ from app.store.tables import Board, Ending, Run, Session
 from app.store.transaction import Transaction
 
 
-def end_session(
-    tx: Transaction, session: Session, outcome: rounds.Outcome, now: datetime
-) -> Session:
+def end_session(tx: Transaction, session: Session, outcome: rounds.Outcome, now: datetime) -> None:
     """Ends the session, and its run with it if it was the last."""
-    session = _close(tx, session, outcome, now)
+    _close(tx, session, outcome, now)
     if session.run_id:
         run = tx.one(Run, id=session.run_id)
         if ranking_queries.finished_rounds(tx, run.id) == run.rounds:
             end_run(tx, run, "completed", now)
-    return session
 
 
-def end_run(tx: Transaction, run: Run, ending: Ending, now: datetime) -> Run:
+def end_run(tx: Transaction, run: Run, ending: Ending, now: datetime) -> None:
     """Rounds that are unfinished or undealt fail."""
     for session in tx.all(Session, run_id=run.id, lock=True):
         if not session.outcome:
             _close(tx, session, "resigned" if ending == "given_up" else "expired", now)
-    ended = tx.update(run, replace(run, ending=ending, finished_at=now, waiting_since=None))
-    ended = results.sum_up(tx, ended)
-    results.pool(tx, ended)
-    return ended
+    with tx.changing(run):
+        run.ending, run.finished_at, run.waiting_since = ending, now, None
+    results.sum_up(tx, run)
+    results.pool(tx, run)
 
 
-def close_board(tx: Transaction, board: Board, now: datetime) -> Board:
+def close_board(tx: Transaction, board: Board, now: datetime) -> None:
     for run in ranking_queries.unfinished_runs(tx, board.id, lock=True):
         end_run(tx, run, "board_closed", now)
-    return tx.update(board, replace(board, closed_at=now))
+    with tx.changing(board):
+        board.closed_at = now
 
 
 def end_overdue(tx: Transaction, overdue: ranking_queries.Overdue, now: datetime) -> None:
@@ -57,27 +54,27 @@ def end_overdue(tx: Transaction, overdue: ranking_queries.Overdue, now: datetime
             end_run(tx, run, "deadline", run.deadline)
 
 
-def set_deadline(tx: Transaction, run: Run, deadline: datetime) -> Run:
+def set_deadline(tx: Transaction, run: Run, deadline: datetime) -> None:
     """Its rounds last as long as it can be played."""
-    run = tx.update(run, replace(run, deadline=deadline))
+    with tx.changing(run):
+        run.deadline = deadline
     until = playable_until(tx.one(Board, id=run.board_id), run)
     for session in tx.all(Session, run_id=run.id, lock=True):
-        tx.update(session, replace(session, expires_at=until))
-    return run
+        with tx.changing(session):
+            session.expires_at = until
 
 
 def playable_until(board: Board, run: Run) -> datetime:
     return min(run.deadline, board.closes_at or run.deadline)
 
 
-def _close(tx: Transaction, session: Session, outcome: rounds.Outcome, now: datetime) -> Session:
+def _close(tx: Transaction, session: Session, outcome: rounds.Outcome, now: datetime) -> None:
     assert session.salt and session.last_receipt  # only imported rounds have none
     score = rounds.score(EDITIONS[session.edition], rounds.State(session.counted, outcome=outcome))
     assert score is not None
     closing = receipts.closing_receipt(
         session.salt, session.last_receipt, edition=session.edition, outcome=outcome, score=score
     )
-    closed = replace(
-        session, outcome=outcome, score=score, closing_receipt=closing, finished_at=now
-    )
-    return tx.update(session, closed)
+    with tx.changing(session):
+        session.outcome, session.score = outcome, score
+        session.closing_receipt, session.finished_at = closing, now

@@ -6,7 +6,6 @@ Each round is replayed through our rules, so a file that disagrees with them is 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from app.game.contract import Violation, normalise, parse
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
-from app.services.ranking import draws, endings, results
+from app.services.ranking import draws, endings
 from app.store import search
 from app.store.database import Database
 from app.store.tables import Agent, Basis, Board, Json, Run, RunRound, Session, StoredRuling, Turn
@@ -77,11 +76,10 @@ def _id(prefix: str, *parts: object) -> str:
 def _import_run(tx: Transaction, run: Json, folder: Path) -> Imported:
     run_id, name = _id("run", run["execution_id"]), records.storable(run["model_name"])
     board = tx.one(Board, id=EDITION.id, lock=True)
+    if tx.find(Run, id=run_id):
+        return Imported(name, run_id, new=False)
     episodes = _episodes(folder)
     _add_unitemised(run, episodes)
-    if stored := tx.find(Run, id=run_id):
-        _refresh_usage(tx, stored, episodes)
-        return Imported(name, run_id, new=False)
 
     models = {each["role"]: each["requested_model"] for each in run["models"]}
     started = datetime.fromisoformat(run["created_at"])
@@ -157,15 +155,6 @@ def _add_unitemised(run: Json, episodes: list[Episode]) -> None:
         if round(rest, 4):
             for each in episodes:
                 each.usage["unitemised_usd"][role] = rest / len(episodes)
-
-
-def _refresh_usage(tx: Transaction, run: Run, episodes: list[Episode]) -> None:
-    """An earlier release kept less of it."""
-    usage = {each.place: each.usage for each in episodes}
-    for session in tx.all(Session, run_id=run.id):
-        place = records.load_subject(tx, session.subject_key).name, session.round
-        tx.update(session, replace(session, reported=usage[place]))
-    results.sum_up_again(tx, [run])
 
 
 def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound, usage: Json) -> None:

@@ -4,7 +4,6 @@ A ranking is named after its first oracle, so that its rows keep their ids.
 """
 
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -66,14 +65,18 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
     joining = {own, *(run.ranking for run in waiting)} - {target}
     for earlier in tx.all(Adoption, board_id=board.id):
         if earlier.ranking in joining:
-            tx.update(earlier, replace(earlier, ranking=target))
+            with tx.changing(earlier):
+                earlier.ranking = target
     for each in sorted(joining):
         tx.add(
             Adoption(
                 board_id=board.id, oracle_id=each, ranking=target, reason=reason, created_at=now
             )
         )
-    moved = [tx.update(r, replace(r, ranking=target)) for r in runs if r.ranking in joining]
+    moved = [run for run in runs if run.ranking in joining]
+    for run in moved:
+        with tx.changing(run):
+            run.ranking = target
     for row in tx.all(Standing, board_id=board.id):
         if row.oracle_id in joining:
             tx.remove(row)
@@ -93,10 +96,12 @@ def settle_waits(
     for run in ranking_queries.unfinished_runs(tx, board_id, lock=True):
         if can_play(tx, run, oracle_id):
             if since := run.waiting_since:
-                resumed = tx.update(run, replace(run, waiting_since=None))
-                endings.set_deadline(tx, resumed, run.deadline + (now - since))
+                with tx.changing(run):
+                    run.waiting_since = None
+                endings.set_deadline(tx, run, run.deadline + (now - since))
         elif run.waiting_since or now < run.deadline:
-            tx.update(run, replace(run, waiting_since=run.waiting_since or now))
+            with tx.changing(run):
+                run.waiting_since = run.waiting_since or now
             waiting.append(run)
     return waiting
 

@@ -6,7 +6,6 @@ however much has been played.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
@@ -16,7 +15,7 @@ from app.store.tables import Agent, Board, Rescore, Run, RunRound, Session, Stan
 from app.store.transaction import Transaction
 
 
-def sum_up(tx: Transaction, run: Run) -> Run:
+def sum_up(tx: Transaction, run: Run) -> None:
     """The caller holds the run's lock, and pools it afterwards."""
     board = tx.one(Board, id=run.board_id)
     failure = EDITIONS[board.edition].failure_score
@@ -45,9 +44,11 @@ def sum_up(tx: Transaction, run: Run) -> Run:
                 result.excluded = True
             else:
                 result.outcome, result.score = "success", min(result.score, rescore.score)
-        tx.update(planned, replace(planned, result=result.model_dump()))
+        with tx.changing(planned):
+            planned.result = result.model_dump()
         results.append(result)
-    return tx.update(run, replace(run, figures=figures(board, results).model_dump()))
+    with tx.changing(run):
+        run.figures = figures(board, results).model_dump()
 
 
 def pool(tx: Transaction, run: Run) -> None:
@@ -67,12 +68,16 @@ def pool(tx: Transaction, run: Run) -> None:
     if counted := sum(not result.excluded for result in results):
         counts = {"runs": len(runs), "rounds": counted, "latest_run": runs[-1].id}
         summary = figures(tx.one(Board, id=run.board_id), results)
-        tx.add(replace(row, figures=summary.model_dump() | counts))
+        row.figures = summary.model_dump() | counts
+        tx.add(row)
 
 
 def sum_up_again(tx: Transaction, runs: Iterable[Run]) -> None:
     locked = [tx.one(Run, id=run.id, lock=True) for run in runs]
-    rows = {row_id(run): sum_up(tx, run) for run in locked if run.ending}
+    ended = [run for run in locked if run.ending]
+    for run in ended:
+        sum_up(tx, run)
+    rows = {row_id(run): run for run in ended}
     for run in sorted(rows.values(), key=lambda run: run.agent_id):
         pool(tx, run)
 

@@ -1,7 +1,6 @@
 """Runs: one agent's pass over a board's rounds."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -157,15 +156,16 @@ def extend(referee: Referee, run_id: str, extension: Extension) -> RunView:
         run = run_named(tx, run_id, lock=True)
         if run.ending:
             raise _finished()
-        deadline = run.deadline + timedelta(days=extension.days)
-        return _view(tx, endings.set_deadline(tx, run, deadline))
+        endings.set_deadline(tx, run, run.deadline + timedelta(days=extension.days))
+        return _view(tx, run)
 
 
 def void(referee: Referee, run_id: str, voiding: Voiding) -> RunView:
     """The run stays listed, with the reason, but leaves its row and uses up no attempt."""
     with referee.writing() as tx:
         run = run_named(tx, run_id, lock=True)
-        run = tx.update(run, replace(run, void_reason=voiding.reason))
+        with tx.changing(run):
+            run.void_reason = voiding.reason
         if run.ending:
             results.pool(tx, run)
         else:

@@ -1,13 +1,11 @@
 import json
 import shutil
-from dataclasses import replace
 
 import pytest
 
 from app.game.verify import Unverified, verify
 from app.main import open_database
 from app.services.ranking.imports import ImportFailure, import_runs
-from app.store.tables import Session
 from tests.referee import ok, refusal
 from tests.shared import DATA, needs_data
 
@@ -74,20 +72,6 @@ def test_imported_rounds_carry_credit_and_unchecked_excerpts(api, one_run):
         verify(audit)
     disputed = api.post("/v1/disputes", {"session": session_id, "turn": 1, "reason": "No."})
     assert refusal(disputed)[0] == 422
-
-
-def test_importing_again_fills_in_what_an_earlier_release_left_out(api, one_run):
-    (imported,) = load(api, one_run)
-    session_id = ok(api.get(f"/v1/runs/{imported.run_id}"))["subjects"][0]["rounds"][0]["session"]
-    path, db = f"/v1/sessions/{session_id}/audit", open_database(api.settings)
-    whole = ok(api.get(path))
-    with db.transaction() as tx:
-        session = tx.one(Session, id=session_id)
-        tx.update(session, replace(session, reported={"replies": 1}))
-    db.close()
-    assert ok(api.get(path))["calls"] == {}
-    load(api, one_run)
-    assert ok(api.get(path)) == whole
 
 
 @pytest.mark.parametrize("damage", [b"{", b"[]", b'{"episode": {}}', None])
