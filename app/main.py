@@ -14,12 +14,13 @@ from app.oracle.chat.backend import ChatBackend
 from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Oracle
 from app.services import records
+from app.services.adjudication.adjudicator import Adjudicator
+from app.services.adjudication.budget import Budget
+from app.services.adjudication.queue import FairQueue
 from app.services.admission import Admission
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity
-from app.services.play.adjudication import Adjudicator
-from app.services.play.budget import Budget
-from app.services.play.queue import FairQueue
-from app.services.ranking import boards, oracles, results
+from app.services.outcomes import adoptions, results
+from app.services.ranking import boards
 from app.services.referee import Referee
 from app.settings import Settings, SettingsError
 from app.store import ranking_queries
@@ -49,8 +50,8 @@ def create_app(
     oracle = _oracle(settings, retriever, clock, backend)
     with db.transaction() as tx:
         oracle_id = records.save_oracle(tx, describe(oracle, settings))
-        waiting = oracles.settle_waits(tx, oracle_id, clock())
-    for cure in oracles.cures(waiting):
+        waiting = adoptions.settle_waits(tx, oracle_id, clock())
+    for cure in adoptions.cures(waiting):
         log.warning("%s", cure)
 
     share = settings.agent_budget_share if settings.rate_limits else 1

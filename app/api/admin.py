@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
 from app.services import accounts, upkeep
 from app.services.accounts import AgentChange, AgentView, AgentWithKey
-from app.services.audit import disputes
+from app.services.audit import corrections, disputes
 from app.services.audit.disputes import DisputeView, NewDecision, Withholding
 from app.services.paging import Page
 from app.services.play import spending
@@ -57,7 +57,7 @@ def schedule_board(referee: TheReferee, board_id: str, new: Schedule) -> BoardVi
 @router.post("/v1/boards/{board_id}/adopt-oracle", summary="Rank the current oracle with the last")
 def adopt_oracle(referee: TheReferee, board_id: str, new: NewAdoption) -> BoardView:
     """The board's unfinished runs go on, with the time that they waited given back."""
-    return boards.adopt_oracle(referee, board_id, new)
+    return corrections.adopt_oracle(referee, board_id, new)
 
 
 @router.post("/v1/boards/{board_id}/close", summary="Close a board for good, and reveal it")

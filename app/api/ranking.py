@@ -16,11 +16,13 @@ from app.api.parameters import (
 from app.api.sheets import sheet
 from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
+from app.services.audit import oracles
+from app.services.audit.oracles import OracleView
 from app.services.paging import Page
 from app.services.play.sessions import SessionView
 from app.services.ranking import boards, leaderboard, runs
 from app.services.ranking.boards import BoardView
-from app.services.ranking.leaderboard import Comparison, Leaderboard, OracleView, Row
+from app.services.ranking.leaderboard import Comparison, Leaderboard, Row
 from app.services.ranking.runs import NewRun, RunSummary, RunView
 from app.store.tables import Agent
 
@@ -132,4 +134,4 @@ def compare(
 
 @router.get("/v1/oracles/{oracle_id}", summary="An oracle's models, prompts and sources")
 def read_oracle(referee: TheReferee, _: Reader, oracle_id: str) -> OracleView:
-    return leaderboard.oracle(referee, oracle_id)
+    return oracles.read(referee, oracle_id)

@@ -20,7 +20,7 @@ from app.llm.request import USUAL_MAX_TOKENS
 from app.main import describe, open_oracle
 from app.oracle.chat.backend import check_endpoint
 from app.oracle.embedded.models import RELEASES, ModelError
-from app.services.ranking import oracles
+from app.services.outcomes import adoptions
 from app.services.records import oracle_id
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
@@ -82,7 +82,7 @@ async def examine() -> list[str]:
     else:
         if is_ready:
             with closing(Database(settings.database())) as db, db.transaction(write=False) as tx:
-                for cure in oracles.cures(oracles.stranded(tx, current)):
+                for cure in adoptions.cures(adoptions.stranded(tx, current)):
                     say("warn", "oracle", cure)
     await _sources(settings.retrieval(), own, say)
     return failed

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from app.game.contract import parse
 from app.game.editions import EDITIONS
 from app.services.audit.audits import Audit, AuditTurn
-from app.services.audit.rulings import played
 from app.services.play.sessions import SessionView
 from app.services.play.turns import TurnView
 from app.services.ranking.leaderboard import Leaderboard
@@ -27,7 +26,7 @@ def state(session: SessionView) -> Json:
             "category": json.loads(session.messages[1]["content"])["category"],
             "answers": list(EDITIONS[session.edition].answers),
             "next_turn": None if session.outcome else session.next_turn,
-            "pending": pending and {"turn": pending.turn, **played(parse(pending.raw.encode()))},
+            "pending": pending and {"turn": pending.turn, **_played(pending.raw)},
         }
         | _pick(session, "edition status counted remaining outcome score")
         | _pick(session, "commitment closing_receipt")
@@ -38,7 +37,7 @@ def moves(session: SessionView) -> list[Json]:
     """The valid moves. A reply of None is a last move that was no guess."""
     messages = [*session.messages, None]
     return [
-        played(parse(said["content"].encode())) | {"reply": answer and answer["content"]}
+        _played(said["content"]) | {"reply": answer and answer["content"]}
         for said, answer in pairwise(messages)
         if said and said["role"] == "assistant"
     ]
@@ -99,3 +98,7 @@ def _clipped(fields: Json) -> Json:
         else value
         for name, value in fields.items()
     }
+
+
+def _played(reply: str) -> dict[str, str]:
+    return Played.in_move(parse(reply.encode())).model_dump(exclude_none=True)

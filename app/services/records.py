@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -18,14 +18,6 @@ from retrieval.documents import Document, Fetched, Passage, SourceStore
 from subjects.catalog import name_key
 from subjects.pools import Split
 from subjects.subject import Subject
-
-View = TypeVar("View", bound=BaseModel)
-
-
-def view_of(view: type[View], /, *rows: object, **fields: object) -> View:
-    """Each field that the view declares is given, or else copied from the last row that has it."""
-    held = {name: value for row in rows for name, value in vars(row).items()}
-    return view(**{name: held[name] for name in view.model_fields if name in held} | fields)
 
 
 class SubjectView(BaseModel):
@@ -44,7 +36,14 @@ class SubjectView(BaseModel):
 
     @classmethod
     def of(cls, subject: Subject, split: Split | None = None) -> Self:
-        return cls.model_validate(subject, from_attributes=True).model_copy(update={"split": split})
+        return cls(
+            name=subject.name,
+            category=subject.category,
+            aliases=list(subject.aliases),
+            description=subject.description,
+            reference_url=subject.reference_url,
+            split=split,
+        )
 
 
 def variant_of(subject: Subject | SubjectView) -> str:

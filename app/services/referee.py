@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from app.clock import Clock
+from app.services.adjudication.adjudicator import Adjudicator
 from app.services.admission import Admission
 from app.services.limits import DRAIN_SECONDS
-from app.services.play.adjudication import Adjudicator
-from app.services.ranking import endings
+from app.services.outcomes import endings
 from app.store import pruning, ranking_queries
 from app.store.database import Database
 from app.store.transaction import Transaction

@@ -8,13 +8,12 @@ from fastapi import Query, Request, Response
 from app.game.conversation import MEANINGS
 from app.game.editions import EDITIONS
 from app.services.admission import Caller
-from app.services.audit import audits, disputes, rulings
+from app.services.audit import audits, disputes, oracles, rulings
 from app.services.errors import Invalid
 from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Window
 from app.services.play import practice, rules
 from app.services.play.practice import Selection
-from app.services.ranking import leaderboard
 from app.services.records import SubjectView, variant_of
 from app.web.rendering import render
 from app.web.routing import Admitted, Skip, new_router
@@ -39,7 +38,7 @@ def play_page(request: Request, referee: Admitted) -> Response:
         idle_minutes=IDLE_EXPIRY // timedelta(minutes=1),
         own_subjects=len(referee.practice),
         pools=practice.pools().items,
-        oracle=leaderboard.oracle(referee, referee.oracle_id),
+        oracle=oracles.read(referee, referee.oracle_id),
     )
 
 

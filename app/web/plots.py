@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from app.services.ranking.figures import Figures
+from app.services.outcomes.figures import Figures
 
 MAX_STEPS = 6
 

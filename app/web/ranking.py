@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from app.game.editions import DEFAULT_EDITION
-from app.services.audit import reports
+from app.services.audit import oracles, reports
+from app.services.audit.oracles import OracleView
 from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.paging import Window
 from app.services.play import rules
@@ -99,16 +100,16 @@ def run_page(request: Request, referee: Admitted, run_id: str, skip: Skip = 0) -
         run=run,
         shown=shown,
         report=reports.of_run(referee, run_id, shown) if run.revealed else None,
-        oracle=leaderboard.oracle(referee, run.oracle),
+        oracle=oracles.read(referee, run.oracle),
         edition=rules.edition(run.edition),
     )
 
 
 @router.get("/oracles/{oracle_id}")
 def oracle_page(request: Request, referee: Admitted, oracle_id: str) -> Response:
-    return render(request, "oracle.html", oracle=leaderboard.oracle(referee, oracle_id))
+    return render(request, "oracle.html", oracle=oracles.read(referee, oracle_id))
 
 
 def _oracles(referee: Referee, shown: Iterable[Table]) -> dict[str, OracleView]:
     named = {referee.oracle_id, *(table.oracle for table in shown)}
-    return {oracle_id: leaderboard.oracle(referee, oracle_id) for oracle_id in named}
+    return {oracle_id: oracles.read(referee, oracle_id) for oracle_id in named}

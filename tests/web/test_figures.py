@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from app.game.rounds import Outcome
 from app.oracle.rulings import Basis
-from app.services.ranking.figures import Figures
+from app.services.outcomes.figures import Figures
 from app.store.tables import Ending, Tier
 from app.web import filters, plots, wording
 from retrieval.documents import Kind

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 from app.main import open_database
 from app.services.audit import rechecks
 from app.services.limits import MAX_LISTED_SUBJECTS
-from app.services.ranking.figures import Result
+from app.services.outcomes.figures import Result
 from app.services.ranking.leaderboard import Leaderboard, Row
 from app.store.tables import Recheck
 from app.web.tables import ROWS_A_PAGE, Choice, tables
@@ -353,7 +353,7 @@ def test_a_runs_page_loads_only_the_rounds_and_subjects_that_it_shows(api, agent
     run = agent.start_run("cup")
     ok(agent.post(f"/v1/runs/{run['id']}/resign"))
     results, subjects = Mock(wraps=Result), Mock(wraps=Subject.of)
-    monkeypatch.setattr("app.services.ranking.results.Result", results)
+    monkeypatch.setattr("app.services.outcomes.results.Result", results)
     monkeypatch.setattr(Subject, "of", subjects)
 
     visit(api, f"/runs/{run['id']}")

@@ -16,10 +16,11 @@ from app.services import accounts
 from app.services.audit import rulings
 from app.services.audit.rulings import Excerpt, Grounds, Played, Sourced
 from app.services.errors import Forbidden, Withheld, found
+from app.services.outcomes import results
+from app.services.outcomes.figures import GUESSER, Usage, usage
 from app.services.play.sessions import RawReply
-from app.services.ranking import results, runs
-from app.services.ranking.figures import GUESSER, Usage, usage
-from app.services.records import SubjectView, load_subject, move_of, view_of
+from app.services.ranking import runs
+from app.services.records import SubjectView, load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import (
@@ -134,7 +135,14 @@ def snapshot(referee: Referee, session_id: str, digest: str, admin: bool = False
         stored = tx.one(Snapshot, sha256=digest)
     if stored.withheld_reason and not admin:
         raise _withheld("snapshot", stored.withheld_reason, f"Its hash is {digest}.")
-    return view_of(SnapshotView, source, sha256=digest, text=stored.content.decode())
+    return SnapshotView(
+        url=source.url,
+        kind=source.kind,
+        title=source.title,
+        fetched_at=source.fetched_at,
+        sha256=digest,
+        text=stored.content.decode(),
+    )
 
 
 def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
@@ -197,10 +205,20 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
     rescores, reported = _rescores(tx, session), session.reported or {}
     won = (rescore.score for rescore in rescores if rescore.score is not None)
-    return view_of(
-        Audit,
-        session,
-        used,
+    return Audit(
+        **dict(used),
+        id=session.id,
+        edition=session.edition,
+        round=session.round,
+        counted=session.counted,
+        outcome=session.outcome,
+        score=session.score,
+        created_at=session.created_at,
+        finished_at=session.finished_at,
+        opening=session.opening,
+        salt=session.salt,
+        commitment=session.commitment,
+        closing_receipt=session.closing_receipt,
         subject=SubjectView.of(load_subject(tx, session.subject_key)),
         agent=accounts.public_name(tx.one(Agent, id=session.agent_id)),
         board=session.board_id,
@@ -247,20 +265,32 @@ def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:
     else:
         rescores = tx.all(Rescore, session_id=session.id)
     return [
-        view_of(RescoreView, each, turn=each.turn if each.session_id == session.id else None)
+        RescoreView(
+            remedy=each.remedy,
+            score=each.score,
+            reason=each.reason,
+            created_at=each.created_at,
+            turn=each.turn if each.session_id == session.id else None,
+        )
         for each in results.bearing_on(rescores, session.id, session.subject_key)
     ]
 
 
 def _turn(turn: Turn, grounds: Grounds, open_disputes: int) -> AuditTurn:
-    assert turn.answered_at
+    assert turn.answered_at and turn.counted is not None
     move = move_of(turn)
-    return view_of(
-        AuditTurn,
-        turn,
-        RawReply.of(turn),
-        grounds,
-        **rulings.played(move),
+    return AuditTurn(
+        **dict(RawReply.of(turn)),
+        **dict(Played.in_move(move)),
+        **dict(grounds),
+        raw_size=turn.raw_size,
+        violation=turn.violation,
+        reply=turn.reply,
+        counted=turn.counted,
+        reused=turn.reused,
+        tokens=turn.tokens,
+        cost_usd=turn.cost_usd,
+        receipt=turn.receipt,
         raw_sha256=sha256(turn.raw),
         recorded=None if isinstance(move, Violation) else serialise(move),
         violation_detail=move.detail if isinstance(move, Violation) else None,

@@ -9,7 +9,9 @@ from datetime import datetime
 from app.game.contract import Ask, Violation
 from app.game.editions import EDITIONS, GUESS_ANSWERS
 from app.services.errors import Invalid
-from app.services.ranking import draws, endings, results
+from app.services.limits import MAX_LISTED_SUBJECTS
+from app.services.outcomes import adoptions, endings, results
+from app.services.ranking import boards, draws
 from app.services.records import load_subjects, move_of
 from app.services.referee import Referee
 from app.store import audit_queries, play_queries, ranking_queries, tables
@@ -119,3 +121,12 @@ def _supersede(tx: Transaction, upheld: Dispute, key: str, oracle_id: str, now: 
         created_at=now,
     )
     tx.add(correction)
+
+
+def adopt_oracle(referee: Referee, board_id: str, new: boards.NewAdoption) -> boards.BoardView:
+    """Does nothing where there is no other oracle to join, so it is safe to send twice."""
+    with referee.writing() as tx:
+        board = boards.board_named(tx, board_id, lock=True)
+        adoptions.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
+        carry_over(tx, referee, board.id)
+    return boards.read(referee, board_id, MAX_LISTED_SUBJECTS)

@@ -12,7 +12,7 @@ from app.services.audit.rulings import Grounds, Played
 from app.services.errors import Conflict, Invalid, found
 from app.services.fields import Line, Reason, Request
 from app.services.paging import Page, Window, paged
-from app.services.records import load_subject, move_of, view_of
+from app.services.records import load_subject, move_of
 from app.services.referee import Referee
 from app.store import audit_queries, queries
 from app.store.tables import (
@@ -165,10 +165,14 @@ def view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
     raiser = tx.one(Agent, id=disputed.agent_id) if disputed.agent_id else None
     rescore = tx.find(Rescore, dispute_id=disputed.id)
     ruling = tx.one(StoredRuling, id=disputed.ruling_id) if admin else None
-    return view_of(
-        DisputeView,
-        disputed,
-        **rulings.played(move_of(turn)),
+    return DisputeView(
+        **dict(Played.in_move(move_of(turn))),
+        id=disputed.id,
+        turn=disputed.turn,
+        reason=disputed.reason,
+        status=disputed.status,
+        created_at=disputed.created_at,
+        decided_at=disputed.decided_at,
         session=session.id,
         subject=load_subject(tx, session.subject_key).name if shown else None,
         answer=turn.reply,

@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 from app.game.contract import Guess, Violation, normalise
 from app.oracle.names import words
 from app.services import accounts
-from app.services.audit import rulings
 from app.services.audit.audits import hidden
-from app.services.ranking import results, runs
+from app.services.audit.rulings import Played
+from app.services.outcomes import results
+from app.services.outcomes.figures import Result
+from app.services.ranking import runs
 from app.services.ranking.boards import board_named
-from app.services.ranking.figures import Result
-from app.services.records import load_subject, move_of, view_of
+from app.services.records import load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.ranking_queries import CategoryScore
@@ -91,17 +92,13 @@ def of_run(referee: Referee, run_id: str, shown: slice = runs.EVERY_SUBJECT) -> 
                 total += len(turns)
                 for kind, turn in _wasted(turns, load_subject(tx, result.subject_key)):
                     where[kind].append(Place(session=turn.session_id, turn=turn.turn))
-        worst = [Result(**each) for each in ranking_queries.worst_results(tx, run.id, WORST_ROUNDS)]
-        names = {each.subject_key: load_subject(tx, each.subject_key).name for each in worst}
+        worst = ranking_queries.worst_results(tx, run.id, WORST_ROUNDS)
         return RunReport(
             run=run.id,
             turns={"total": total} | {kind: len(places) for kind, places in where.items()},
             where=where,
             categories=ranking_queries.category_scores(tx, run),
-            worst_rounds=[
-                view_of(WorstRound, each, subject=names[each.subject_key], session=each.session_id)
-                for each in worst
-            ],
+            worst_rounds=[_worst_round(tx, Result(**each)) for each in worst],
         )
 
 
@@ -121,6 +118,16 @@ def turns_of_board(referee: Referee, board_id: str) -> Iterator[list[TurnLine]]:
                 yield lines
 
     return rounds()
+
+
+def _worst_round(tx: Transaction, result: Result) -> WorstRound:
+    assert result.session_id  # only rounds that were dealt are listed
+    return WorstRound(
+        subject=load_subject(tx, result.subject_key).name,
+        session=result.session_id,
+        outcome=result.outcome,
+        score=result.score,
+    )
 
 
 def _answered(tx: Transaction, result: Result) -> list[Turn]:
@@ -159,11 +166,20 @@ def _lines(tx: Transaction, run: Run, agent: str, result: Result) -> list[TurnLi
         return []
     subject = load_subject(tx, result.subject_key)
     return [
-        view_of(
-            TurnLine,
-            result,
-            turn,
-            **rulings.played(move_of(turn)),
+        TurnLine(
+            **dict(Played.in_move(move_of(turn))),
+            round=result.round,
+            outcome=result.outcome,
+            score=result.score,
+            score_as_played=result.score_as_played,
+            excluded=result.excluded,
+            turn=turn.turn,
+            violation=turn.violation,
+            reply=turn.reply,
+            counted=turn.counted,
+            reused=turn.reused,
+            tokens=turn.tokens,
+            cost_usd=turn.cost_usd,
             board=run.board_id,
             run=run.id,
             voided=run.void_reason is not None,

@@ -12,12 +12,12 @@ from app.services.errors import found
 from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page, Window, paged
 from app.services.play import practice
-from app.services.records import SubjectView, move_of, ruling_flags, variant_of, view_of
+from app.services.records import SubjectView, move_of, ruling_flags, variant_of
 from app.services.referee import Referee
 from app.store import audit_queries, queries
 from app.store.audit_queries import AgentResult
 from app.store.search import holding
-from app.store.tables import Basis, Json, Run, Session, StoredRuling
+from app.store.tables import Basis, Dispute, Json, Run, Session, StoredRuling
 from app.store.transaction import Transaction
 from retrieval.licences import Licence, licence_of
 from subjects.catalog import name_key
@@ -90,6 +90,14 @@ class Played(BaseModel):
     name: str | None = None
     description: str | None = None
 
+    @staticmethod
+    def in_move(move: Move) -> "Played":
+        if isinstance(move, Ask):
+            return Played(action="ASK", question=move.question)
+        if isinstance(move, Guess):
+            return Played(action="GUESS", name=move.name, description=move.description)
+        return Played()
+
 
 class RulingView(Grounds, Played):
     answer: str
@@ -110,12 +118,6 @@ class SubjectReport(BaseModel):
     results: list[AgentResult] = Field(description=f"The best {MAX_PAGE_SIZE}, boards first.")
 
 
-def played(move: Move) -> dict[str, str]:
-    if isinstance(move, Ask | Guess):
-        return {"action": "ASK" if isinstance(move, Ask) else "GUESS", **vars(move)}
-    return {}
-
-
 def credit(tx: Transaction, session: Session) -> str | None:
     return tx.one(Run, id=session.run_id).credit if session.run_id else None
 
@@ -128,16 +130,20 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     corrected = {each.id: each.answer for each in tx.among(StoredRuling, "id", successors)}
     decisions = defaultdict(list)
     for dispute in audit_queries.public_decisions(tx, [ruling.id for ruling in rulings]):
-        decisions[dispute.ruling_id].append(view_of(Decision, dispute))
+        decisions[dispute.ruling_id].append(_decision(dispute))
 
-    def shown(excerpt: Json) -> Json:
+    def shown(excerpt: Json) -> Excerpt:
         text = None if excerpt["snapshot"] in withheld else excerpt["text"]
-        return excerpt | {"text": text, "checked": excerpt["snapshot"] is not None}
+        return Excerpt.model_validate(
+            excerpt | {"text": text, "checked": bool(excerpt["snapshot"])}
+        )
 
     return {
-        ruling.id: view_of(
-            Grounds,
-            ruling,
+        ruling.id: Grounds(
+            basis=ruling.basis,
+            rationale=ruling.rationale,
+            unreachable=ruling.unreachable,
+            opinions=[OpinionView(**each) for each in ruling.opinions],
             ruling=ruling.id,
             oracle=ruling.oracle_id,
             excerpts=[shown(excerpt) for excerpt in ruling.excerpts],
@@ -150,14 +156,31 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     }
 
 
+def _decision(dispute: Dispute) -> Decision:
+    assert dispute.status != "open" and dispute.decision and dispute.decided_at
+    return Decision(
+        id=dispute.id,
+        status=dispute.status,
+        decision=dispute.decision,
+        new_answer=dispute.new_answer,
+        decided_at=dispute.decided_at,
+    )
+
+
 def views(tx: Transaction, rulings: Collection[StoredRuling]) -> Iterator[RulingView]:
     """The wording is a revealed turn's: the first asker's round may still be hidden."""
     known = grounds(tx, rulings)
     for ruling in rulings:
         turn = audit_queries.first_public_turn(tx, ruling.id)
         session = tx.one(Session, id=turn.session_id)
-        place = {"session": session.id, "turn": turn.turn, "credit": credit(tx, session)}
-        yield view_of(RulingView, ruling, known[ruling.id], **played(move_of(turn)), **place)
+        yield RulingView(
+            **dict(known[ruling.id]),
+            **dict(Played.in_move(move_of(turn))),
+            answer=ruling.answer,
+            session=session.id,
+            turn=turn.turn,
+            credit=credit(tx, session),
+        )
 
 
 def report(referee: Referee, name: str, variant: str | None = None) -> SubjectReport:
@@ -170,7 +193,10 @@ def report(referee: Referee, name: str, variant: str | None = None) -> SubjectRe
         return SubjectReport(
             subject=SubjectView.of(versions[0]),
             variant=variant,
-            namesakes=[view_of(Namesake, each[0], variant=v) for v, each in variants.items()],
+            namesakes=[
+                Namesake(variant=other, description=its_versions[0].description)
+                for other, its_versions in variants.items()
+            ],
             results=audit_queries.public_results(tx, [s.key for s in versions], MAX_PAGE_SIZE),
         )
 

@@ -1,1 +1,1 @@
-"""Playing: sessions, turns, and the way to the oracle."""
+"""Playing: practice, sessions and turns."""

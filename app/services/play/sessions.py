@@ -12,10 +12,10 @@ from app.game.conversation import Message, conversation, opening
 from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
 from app.oracle.rulings import NOT_A_QUESTION
+from app.services.adjudication.adjudicator import SPELLING_REFUSED
 from app.services.errors import Invalid, found
+from app.services.outcomes import results
 from app.services.paging import Page, Window, paged
-from app.services.play.adjudication import SPELLING_REFUSED
-from app.services.ranking import results
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import queries

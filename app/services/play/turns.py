@@ -12,12 +12,12 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
+from app.services.adjudication.adjudicator import PendingTurn, Ruled
 from app.services.errors import Conflict, Invalid, found
 from app.services.limits import IDLE_EXPIRY
+from app.services.outcomes import adoptions, endings
 from app.services.play import sessions
-from app.services.play.adjudication import PendingTurn, Ruled
 from app.services.play.sessions import SessionView
-from app.services.ranking import endings, oracles
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import play_queries
@@ -134,7 +134,7 @@ def _check_playable(
     if session.outcome:
         raise _finished()
     if session.run_id and session.oracle_id != referee.oracle_id:
-        oracles.require_adopted(tx, tx.one(Run, id=session.run_id), referee.oracle_id)
+        adoptions.require_adopted(tx, tx.one(Run, id=session.run_id), referee.oracle_id)
     if session.expires_at <= now:
         raise _finished()
     if number > session.next_turn:

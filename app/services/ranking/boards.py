@@ -11,15 +11,15 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from app.game import scoring
 from app.game.editions import DEFAULT_EDITION, EDITIONS
-from app.services.audit import corrections
 from app.services.errors import Conflict, Invalid, found
 from app.services.fields import Line, Reason, Request
 from app.services.limits import MAX_DRAW, MAX_LISTED_SUBJECTS
+from app.services.outcomes import adoptions, endings
+from app.services.outcomes.adoptions import AdoptionView
 from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
-from app.services.ranking import draws, endings, oracles
-from app.services.ranking.oracles import AdoptionView
-from app.services.records import SubjectView, load_subjects, save_subjects, view_of
+from app.services.ranking import draws
+from app.services.records import SubjectView, load_subjects, save_subjects
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import Board
@@ -140,15 +140,6 @@ def close(referee: Referee, board_id: str) -> BoardView:
     return read(referee, board_id)
 
 
-def adopt_oracle(referee: Referee, board_id: str, new: NewAdoption) -> BoardView:
-    """Does nothing where there is no other oracle to join, so it is safe to send twice."""
-    with referee.writing() as tx:
-        board = board_named(tx, board_id, lock=True)
-        oracles.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
-        corrections.carry_over(tx, referee, board.id)
-        return _view(tx, board)
-
-
 def read(referee: Referee, board_id: str, most_subjects: int = MAX_SUBJECTS) -> BoardView:
     with referee.reading() as tx:
         return _view(tx, board_named(tx, board_id), most_subjects)
@@ -181,9 +172,16 @@ def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECT
     listed, gone = revealed and board.listed, draws.dropped(tx, board)
     keys = draws.subject_keys(tx, board) if listed and count <= most_subjects else []
     subjects = load_subjects(tx, {*keys, *gone})
-    return view_of(
-        BoardView,
-        board,
+    return BoardView(
+        id=board.id,
+        edition=board.edition,
+        sealed=board.sealed,
+        draw=board.draw,
+        listed=board.listed,
+        created_at=board.created_at,
+        opens_at=board.opens_at,
+        closes_at=board.closes_at,
+        closed_at=board.closed_at,
         closed=board.closed_at is not None,
         subject_count=count,
         rounds_per_subject=board.rounds,
@@ -192,7 +190,7 @@ def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECT
         yardsticks=_yardsticks(board) if revealed else None,
         subjects=[SubjectView.of(subjects[key]) for key in keys] or None,
         dropped=sorted(subjects[key].name for key in gone) if listed else None,
-        adoptions=oracles.adoptions(tx, board.id),
+        adoptions=adoptions.listing(tx, board.id),
     )
 
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field, model_validator
 
 from app.services import accounts
 from app.services.fields import Line, Request
+from app.services.outcomes.figures import usage
 from app.services.ranking import runs
 from app.services.ranking.boards import board_named
-from app.services.ranking.figures import usage
 from app.services.ranking.runs import RunSummary
 from app.services.referee import Referee
 from app.store import audit_queries, ranking_queries

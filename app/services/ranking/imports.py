@@ -15,7 +15,8 @@ from app.game.contract import Violation, normalise, parse
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
-from app.services.ranking import draws, endings
+from app.services.outcomes import endings
+from app.services.ranking import draws
 from app.store import search
 from app.store.database import Database
 from app.store.tables import Agent, Basis, Board, Json, Run, RunRound, Session, StoredRuling, Turn

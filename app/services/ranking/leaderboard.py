@@ -5,16 +5,15 @@ from collections import Counter, defaultdict
 from pydantic import BaseModel, Field
 
 from app.game import scoring
-from app.services.audit import rechecks
-from app.services.audit.rechecks import RecheckSummary
-from app.services.errors import Invalid, NotFound, found
-from app.services.ranking import draws, oracles, results
+from app.services.errors import Invalid, NotFound
+from app.services.outcomes import adoptions, results
+from app.services.outcomes.figures import Figures, Result, by_subject, sample, without_referee_costs
+from app.services.ranking import draws
 from app.services.ranking.boards import board_named
-from app.services.ranking.figures import Figures, Result, by_subject, sample, without_referee_costs
-from app.services.records import load_subjects, variant_of, view_of
+from app.services.records import load_subjects, variant_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
-from app.store.tables import Agent, Board, Standing, StoredOracle, Tier
+from app.store.tables import Agent, Board, Standing, Tier
 from app.store.transaction import Transaction
 from subjects.subject import Subject
 
@@ -77,20 +76,10 @@ class Comparison(Gap):
     )
 
 
-class OracleView(BaseModel):
-    id: str
-    current: bool
-    embedded: bool = Field(default=False, description="The CPU model, which is for practice.")
-    models: dict[str, str]
-    prompts: dict[str, str]
-    sources: list[str]
-    rechecks: list[RecheckSummary] = Field(description="What `q20 recheck` found, by model.")
-
-
 def read(referee: Referee, board_id: str) -> Leaderboard:
     with referee.reading() as tx:
         board = board_named(tx, board_id)
-        ranking = oracles.ranking_of(tx, board.id, referee.oracle_id)
+        ranking = adoptions.ranking_of(tx, board.id, referee.oracle_id)
         rows = _rows(tx, board, ranking)
     return Leaderboard(board=board.id, oracle=referee.oracle_id, ranking=ranking, rows=rows)
 
@@ -135,17 +124,6 @@ def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
     )
 
 
-def oracle(referee: Referee, oracle_id: str) -> OracleView:
-    with referee.reading() as tx:
-        stored = found(tx.find(StoredOracle, id=oracle_id), "oracle")
-        return OracleView(
-            id=stored.id,
-            current=stored.id == referee.oracle_id,
-            rechecks=rechecks.summaries(tx, stored.id),
-            **stored.description,
-        )
-
-
 def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
     """Those of `ranking` come first, the higher tier before the lower."""
     revealed = queries.is_revealed(tx, Board, board.id)
@@ -163,10 +141,12 @@ def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
 
 def _row(standing: Standing, agent: Agent, unfinished_runs: int) -> Row:
     priced = standing.figures["cost_per_round_usd"] is not None
-    return view_of(
-        Row,
-        agent,
-        standing,
+    return Row(
+        id=standing.id,
+        tier=standing.tier,
+        agent_id=agent.id,
+        model=agent.model,
+        url=agent.url,
         agent=agent.name,
         oracle=standing.oracle_id,
         unfinished_runs=unfinished_runs,

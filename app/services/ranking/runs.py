@@ -12,13 +12,20 @@ from app.services.accounts import GrantedTier
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, found
 from app.services.fields import Line, Reason, Request
 from app.services.limits import RUN_DEADLINE
+from app.services.outcomes import adoptions, endings, results
+from app.services.outcomes.figures import (
+    Figures,
+    Result,
+    by_subject,
+    figures,
+    without_referee_costs,
+)
 from app.services.paging import Page, Window, paged
 from app.services.play import sessions
 from app.services.play.sessions import SessionView
-from app.services.ranking import draws, endings, oracles, results
+from app.services.ranking import draws
 from app.services.ranking.boards import board_named, still_open
-from app.services.ranking.figures import Figures, Result, by_subject, figures, without_referee_costs
-from app.services.records import load_subject, load_subjects, ruling_flags, variant_of, view_of
+from app.services.records import load_subject, load_subjects, ruling_flags, variant_of
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
 from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
@@ -103,7 +110,7 @@ def start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None = No
             board_id=board.id,
             agent_id=agent.id,
             oracle_id=referee.oracle_id,
-            ranking=oracles.ranking_of(tx, board.id, referee.oracle_id),
+            ranking=adoptions.ranking_of(tx, board.id, referee.oracle_id),
             tier=tier or agent.tier,
             rounds=len(plan),
             created_at=now,
@@ -126,7 +133,7 @@ def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[Sessi
             raise _finished()
         board = tx.one(Board, id=run.board_id)
         planned = tx.one(RunRound, run_id=run.id, run_index=index)
-        playable = oracles.can_play(tx, run, referee.oracle_id)
+        playable = adoptions.can_play(tx, run, referee.oracle_id)
         session = sessions.create(
             tx,
             load_subject(tx, planned.subject_key),
@@ -208,10 +215,18 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
     summed = Figures(**run.figures or {})
     if not revealed:
         summed.costs_usd = without_referee_costs(summed)
-    return view_of(
-        RunSummary,
-        summed,
-        run,
+    return RunSummary(
+        **dict(summed),
+        id=run.id,
+        agent_id=run.agent_id,
+        tier=run.tier,
+        ending=run.ending,
+        rounds=run.rounds,
+        created_at=run.created_at,
+        waiting_since=run.waiting_since,
+        finished_at=run.finished_at,
+        void_reason=run.void_reason,
+        credit=run.credit,
         board=board.id,
         edition=board.edition,
         agent=accounts.public_name(tx.one(Agent, id=run.agent_id)),
@@ -258,11 +273,24 @@ def _subject_figures(
     board: Board, subject: Subject, played: list[Result], raised: dict[str | None, list[str]]
 ) -> SubjectFigures:
     rounds = [
-        view_of(RoundView, r, session=r.session_id, flags=sorted(set(raised[r.session_id])))
-        for r in sorted(played, key=lambda result: result.round)
+        RoundView(
+            round=result.round,
+            session=result.session_id,
+            outcome=result.outcome,
+            score=result.score,
+            score_as_played=result.score_as_played,
+            excluded=result.excluded,
+            flags=sorted(set(raised[result.session_id])),
+        )
+        for result in sorted(played, key=lambda result: result.round)
     ]
-    summed = figures(board, played)
-    return view_of(SubjectFigures, summed, subject, variant=variant_of(subject), rounds=rounds)
+    return SubjectFigures(
+        **dict(figures(board, played)),
+        name=subject.name,
+        variant=variant_of(subject),
+        category=subject.category,
+        rounds=rounds,
+    )
 
 
 def _finished() -> Conflict:

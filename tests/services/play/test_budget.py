@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.services.play.budget import HOLD_LIFE
+from app.services.adjudication.budget import HOLD_LIFE
 from app.store.tables import Hold
 from tests import fake_chat
 from tests.fake_chat import ask
@@ -112,7 +112,7 @@ def test_a_dead_processs_hold_lapses_and_counts_as_one_ruling(serve, chat, clock
 
 
 def test_a_slow_calls_hold_does_not_lapse(serve, chat, clock, monkeypatch):
-    monkeypatch.setattr("app.services.play.budget.RENEW_SECONDS", 0.02)
+    monkeypatch.setattr("app.services.adjudication.budget.RENEW_SECONDS", 0.02)
     api, release = serve(budget_usd=1), threading.Event()
     chat.respond = fake_chat.referee(hold=release)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
-from app.services.ranking.figures import Result, figures, usage
+from app.services.outcomes.figures import Result, figures, usage
 from app.store import ranking_queries
 from app.store.tables import Agent, Board, Rescore, Run, RunRound, Session, Standing
 from app.store.transaction import Transaction

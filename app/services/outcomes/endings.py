@@ -4,7 +4,7 @@ from datetime import datetime
 
 from app.game import receipts, rounds
 from app.game.editions import EDITIONS
-from app.services.ranking import results
+from app.services.outcomes import results
 from app.store import ranking_queries
 from app.store.tables import Board, Ending, Run, Session
 from app.store.transaction import Transaction

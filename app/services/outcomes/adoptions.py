@@ -9,8 +9,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from app.services.errors import Unavailable
-from app.services.ranking import endings, results
-from app.services.records import view_of
+from app.services.outcomes import endings, results
 from app.store import ranking_queries
 from app.store.tables import Adoption, Board, Run, Standing
 from app.store.transaction import Transaction
@@ -34,9 +33,17 @@ def can_play(tx: Transaction, run: Run, oracle_id: str) -> bool:
     return run.ranking == ranking_of(tx, run.board_id, oracle_id)
 
 
-def adoptions(tx: Transaction, board_id: str) -> list[AdoptionView]:
+def listing(tx: Transaction, board_id: str) -> list[AdoptionView]:
     made = sorted(tx.all(Adoption, board_id=board_id), key=lambda each: each.created_at)
-    return [view_of(AdoptionView, a, oracle=a.oracle_id, adopted_at=a.created_at) for a in made]
+    return [
+        AdoptionView(
+            oracle=each.oracle_id,
+            ranking=each.ranking,
+            reason=each.reason,
+            adopted_at=each.created_at,
+        )
+        for each in made
+    ]
 
 
 def require_adopted(tx: Transaction, run: Run, oracle_id: str) -> None:

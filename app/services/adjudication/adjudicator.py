@@ -13,9 +13,9 @@ from app.game.editions import EDITIONS
 from app.oracle.pipeline import Oracle
 from app.oracle.rulings import OracleUnavailable, Ruling
 from app.services import records
+from app.services.adjudication.budget import Budget, Exhausted
+from app.services.adjudication.queue import FairQueue, Lane
 from app.services.errors import Unavailable
-from app.services.play.budget import Budget, Exhausted
-from app.services.play.queue import FairQueue, Lane
 from app.store import play_queries, search
 from app.store.database import Database, StoreError
 from app.store.tables import Session, StoredRuling

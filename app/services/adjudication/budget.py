@@ -16,8 +16,8 @@ from weakref import WeakValueDictionary
 from app.clock import Clock
 from app.llm.metering import at_dear_prices
 from app.oracle.rulings import Opinion, before_paid_call
+from app.services.adjudication.queue import Lane
 from app.services.errors import Unavailable
-from app.services.play.queue import Lane
 from app.store import ledger
 from app.store.database import Database, StoreError
 from app.store.tables import BudgetDay, Hold, Spending

@@ -1,0 +1,1 @@
+"""How sessions, runs and boards end, and the figures that they leave."""
