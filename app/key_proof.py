@@ -4,7 +4,7 @@ import hmac
 from typing import Literal
 
 from app.game.wire import canonical
-from q20_client.urls import host
+from q20_common.urls import host
 
 
 def key_proof(

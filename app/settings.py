@@ -23,7 +23,7 @@ from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.llm.endpoint import Endpoint
-from q20_client.urls import checked_url
+from q20_common.urls import checked_url
 from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
 
 ROLES = ("oracle", "reviewer", "judge", "validator")

@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+from retrieval.memory import SHARED, Memory
+
 Kind = Literal["description", "dossier", "reference", "wikipedia", "wikidata", "web"]
 
 
@@ -18,6 +20,7 @@ class Document:
     title: str
     text: str
     fetched_at: datetime | None = None  # None for what comes with the subject
+    memory: Memory = SHARED
 
     @property
     def is_article(self) -> bool:

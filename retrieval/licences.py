@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from retrieval.documents import Document, Passage
 
 MAX_PASSAGE_LENGTH = 500  # code points
 MAX_PASSAGES = 5000  # of one document; the longest encyclopedia articles have about 1,500
-CACHED_DOCUMENTS = 128
+CACHED_DOCUMENTS = 256
 
 # A short capitalised word with no vowel is a contraction, be it on the library's list or not.
 _CONTRACTION = re.compile(r"\b[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}\.\s*$")
@@ -19,11 +19,12 @@ _CONTRACTION = re.compile(r"\b[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}\.\s*$")
 
 def split(document: Document) -> tuple[Passage, ...]:
     """The document's sentences, in order. None spans two lines or has white space at an end."""
-    return tuple(Passage(document, start, end) for start, end in _spans(document.text))
+    return tuple(Passage(document, start, end) for start, end in _spans(document))
 
 
 @lru_cache(CACHED_DOCUMENTS)
-def _spans(text: str) -> tuple[tuple[int, int], ...]:
+def _spans(document: Document) -> tuple[tuple[int, int], ...]:
+    text = document.text
     lines = re.finditer(r"[^\r\n]+", text)
     sentences = (each for line in lines for each in _sentences(text, *line.span()))
     spans = (span for each in sentences for span in _pieces(text, *each))

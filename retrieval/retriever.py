@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 import httpx
 
-from retrieval.cache import SourceCache, SourceRequest, capped
+from retrieval.cache import SourceCache, capped
 from retrieval.config import RetrievalConfig
 from retrieval.documents import Document, Findings, SourceStore
 from retrieval.errors import RetrievalError
@@ -24,7 +23,6 @@ from retrieval.sources.wikipedia import Wikipedia
 from subjects.subject import Subject
 
 SOURCES = (Reference, Wikipedia, Wikidata, SearXNG, Brave, Tavily)
-MAX_SUBJECTS_HELD = 1024
 CHECK_SECONDS = 10.0
 
 
@@ -53,13 +51,20 @@ class Retriever:
         self._sources = [kind(*shared) for kind in SOURCES if kind.name in config.sources]
         self._searchers = [each for each in self._sources if isinstance(each, Searcher)]
         self.can_search = bool(self._searchers)
-        self._plan = lru_cache(MAX_SUBJECTS_HELD)(self._make_plan)
 
-    async def gather(self, subject: Subject) -> Findings:
-        """The subject's own pages, its description first."""
-        shipped, requests = self._plan(subject)
-        fetched = await self._cache.collect(requests, self._deadline())
-        return Findings(shipped + fetched.documents, fetched.unreachable)
+    def shipped(self, subject: Subject) -> tuple[Document, ...]:
+        """What comes with the subject: its description, and its dossier."""
+        description = Document("q20:description", "description", subject.name, subject.description)
+        if "dossier" not in self._config.sources or not subject.dossier:
+            return (description,)
+        return description, Document(
+            "q20:dossier", "dossier", subject.name, "\n".join(subject.dossier)
+        )
+
+    async def own_pages(self, subject: Subject) -> Findings:
+        """From the live web, or as practice last fetched them."""
+        requests = filter(None, (source.own_page(subject) for source in self._sources))
+        return await self._cache.collect(list(requests), self._deadline())
 
     async def search(self, subject: Subject, question: str) -> Findings:
         """Other pages that may bear on the question."""
@@ -81,16 +86,6 @@ class Retriever:
         await self._cache.aclose()
         await self._http.aclose()
         await self._extractor.aclose()
-
-    def _make_plan(self, subject: Subject) -> tuple[tuple[Document, ...], list[SourceRequest]]:
-        """What comes with the subject, and what has to be fetched."""
-        shipped = [Document("q20:description", "description", subject.name, subject.description)]
-        if "dossier" in self._config.sources and subject.dossier:
-            shipped.append(
-                Document("q20:dossier", "dossier", subject.name, "\n".join(subject.dossier))
-            )
-        requests = [source.own_page(subject) for source in self._sources]
-        return tuple(shipped), [request for request in requests if request]
 
     def _deadline(self) -> float:
         return asyncio.get_running_loop().time() + self._config.deadline_seconds

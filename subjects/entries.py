@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
 

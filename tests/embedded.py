@@ -40,14 +40,16 @@ class Pages:
         self.hits = hits
         self.searches = []
 
-    async def gather(self, subject):
-        texts = {
-            "description": subject.description,
-            "dossier": "\n".join(subject.dossier),
-            "reference": self.article,
-        }
+    def shipped(self, subject):
+        texts = {"description": subject.description, "dossier": "\n".join(subject.dossier)}
+        return tuple(
+            Document(f"q20:{k}", k, subject.name, text) for k, text in texts.items() if text
+        )
+
+    async def own_pages(self, subject):
+        texts = [self.article] if self.article else []
         return Findings(
-            tuple(Document(f"q20:{kind}", kind, subject.name, t) for kind, t in texts.items() if t)
+            tuple(Document("q20:reference", "reference", subject.name, t) for t in texts)
         )
 
     async def search(self, subject, question):

@@ -89,7 +89,7 @@ def bench(
     from app.llm.client import ChatClient
     from app.llm.endpoint import Endpoint
     from q20_client import AsyncClient, Q20Error
-    from q20_client.text import scrub
+    from q20_common.text import scrub
 
     summary, retries, status = Summary(), HaltingPolicy(patience, note), RESUMABLE
     try:

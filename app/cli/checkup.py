@@ -25,7 +25,7 @@ from app.services.records import oracle_id
 from app.settings import ModelSettings, Settings, SettingsError, load_settings
 from app.store.database import Database, StoreError
 from app.store.schema import is_current
-from q20_client.text import scrub
+from q20_common.text import scrub
 from retrieval.config import RetrievalConfig
 from retrieval.documents import SourceStore
 from retrieval.encoder import load_encoder

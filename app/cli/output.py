@@ -12,7 +12,7 @@ FAILED, RESUMABLE, INTERRUPTED = 1, 3, 130  # exit codes
 
 def fail(message: object, status: int = FAILED) -> NoReturn:
     """Ends the command with one line on stderr, free of terminal control characters."""
-    from q20_client.text import scrub  # here, since `q20 --help` must not wait for the client
+    from q20_common.text import scrub  # here, since `q20 --help` must not wait for the client
 
     typer.echo(f"q20: {' '.join(scrub(str(message)).split())}", err=True)
     raise typer.Exit(status)

@@ -37,7 +37,7 @@ def recheck(
     from app.services.audit import rechecks
     from app.settings import load_settings
     from q20_client import Q20Error
-    from q20_client.text import scrub
+    from q20_common.text import scrub
 
     with failing_on(Q20Error, *STARTUP_ERRORS):
         existing((settings := load_settings()).database()).close()

@@ -61,7 +61,8 @@ def verify(
 
 
 def _fetch(address: str) -> bytes:
-    from q20_client import Q20Error, transport, urls
+    from q20_client import Q20Error, transport
+    from q20_common import urls
 
     url = urls.web_url(address) or fail(f"{address} is not a usable URL")
     path = url.raw_path.decode().partition("?")[0]

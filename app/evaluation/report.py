@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from app.evaluation.trials import GRADES, Trial
-from q20_client.text import scrub
+from q20_common.text import scrub
 
 Tally = dict[str, int]  # the rows, and how many got each grade
 GROUPS = ("label", "subject", "kind", "basis")

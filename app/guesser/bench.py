@@ -15,8 +15,8 @@ from app.guesser.screen import Tally, note
 from app.guesser.summary import Summary
 from q20_client import AsyncClient, Q20Error, Refused
 from q20_client.errors import SuppressRefusal
-from q20_client.urls import host
 from q20_client.views import Agent, Run, Session
+from q20_common.urls import host
 
 # What can change how a model plays. Another value makes another agent, and so another row.
 SETTINGS = ("model", "reasoning_effort", "temperature", "top_p", "seed", "max_tokens")

@@ -15,8 +15,8 @@ from app.guesser.keyring import Slot
 from app.guesser.screen import note
 from q20_client import AsyncClient, Misconfigured, Refused, Unavailable
 from q20_client.errors import SuppressRefusal
-from q20_client.urls import THIS_MACHINE, host
 from q20_client.views import Agent, NewAgent
+from q20_common.urls import THIS_MACHINE, host
 
 FIRST_CONTACT_SECONDS = 10
 MAX_STEM_CHARS = 90  # of a name's 100, leaving room for a suffix

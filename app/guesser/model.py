@@ -18,8 +18,8 @@ from app.llm.errors import BadRequest, ChatError, ContextOverflow, Filtered, Out
 from app.llm.request import Messages
 from q20_client import Q20Error, RetryPolicy, Unavailable, alternating
 from q20_client.conversation import body_of
-from q20_client.urls import host, web_url
 from q20_client.views import Edition
+from q20_common.urls import host, web_url
 
 TRIAL_PATIENCE_SECONDS = 30
 PROVIDER = "provider_unavailable"  # the code of an outage that is not the referee's

@@ -7,8 +7,8 @@ from statistics import fmean
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, SpinnerColumn
 
-from q20_client.text import scrub
 from q20_client.views import Session
+from q20_common.text import scrub
 
 
 def note(text: str) -> None:

@@ -17,8 +17,8 @@ from app.guesser.enrolment import Enrolment, check_referee
 from app.guesser.screen import note
 from q20_client import AsyncClient, Client, RetryPolicy
 from q20_client.errors import SuppressRefusal
-from q20_client.text import scrub
 from q20_client.views import Audit, AuditTurn, Session
+from q20_common.text import scrub
 
 HELP = """\
   Is it alive?               ask a yes-or-no question; it costs a turn

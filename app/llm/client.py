@@ -21,9 +21,8 @@ from app.llm.endpoint import Endpoint
 from app.llm.errors import BadRequest, Misconfigured, Outage
 from app.llm.failures import embedded_error, failure, misfit
 from app.llm.request import USUAL_MAX_TOKENS, Messages, Schema, request_body
-from q20_client import Q20Error
-from q20_client.transport import connect
-from q20_client.urls import web_url
+from q20_common.http import ConnectionSettingsError, new_client
+from q20_common.urls import web_url
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 TIMEOUT = httpx.Timeout(None, connect=5)
@@ -35,7 +34,7 @@ class ChatClient:
     def __init__(self, endpoint: Endpoint, concurrency: int = 64) -> None:
         self.endpoint = endpoint
         self._slots = asyncio.Semaphore(concurrency)
-        # Pools of one connection each, for the reason that `q20_client.transport` gives.
+        # Pools of one connection each: httpcore rescans its whole pool for every request.
         self._idle: list[httpx.AsyncClient] = []
         self._as_openai = False
         self._dearest: float | None = None
@@ -118,8 +117,8 @@ class ChatClient:
     ) -> tuple[httpx.Response, bytearray]:
         who, content = self.endpoint.label, bytearray()
         try:
-            http = self._idle.pop() if self._idle else connect(httpx.AsyncClient, str(url))
-        except Q20Error as error:
+            http = self._idle.pop() if self._idle else new_client(httpx.AsyncClient, str(url))
+        except ConnectionSettingsError as error:
             raise Misconfigured(f"{who}: {error}") from error
         try:
             sending = http.stream("POST", url, headers=headers, content=request, timeout=TIMEOUT)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 
 # Set from the body, these would change what is asked, or spend more than was held for the call.
 OWN_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}

@@ -15,8 +15,8 @@ from app.llm.errors import (
     Outage,
     OutOfCredit,
 )
-from q20_client.retries import retry_after
-from q20_client.text import scrub
+from q20_common.http import retry_after
+from q20_common.text import scrub
 
 MAX_DETAIL_CHARS = 300
 MAX_CLUE_CHARS = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from app.llm.endpoint import Endpoint
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 
 Messages = Sequence[Mapping[str, str]]
 Schema = Mapping[str, Any]

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from app.game.contract import parse
 from app.game.editions import EDITIONS
 from app.services.audit.audits import Audit, AuditTurn
+from app.services.audit.rulings import Played
 from app.services.play.sessions import SessionView
 from app.services.play.turns import TurnView
 from app.services.ranking.leaderboard import Leaderboard

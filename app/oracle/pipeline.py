@@ -9,16 +9,37 @@ from typing import Protocol
 from app.clock import Clock
 from app.oracle.dates.comparisons import compute
 from app.oracle.questions import is_yes_no
-from app.oracle.rulings import NOT_A_QUESTION, Ruling
+from app.oracle.rulings import NOT_A_QUESTION, Meter, Ruling
 from app.oracle.spelling import WEIGHTS, is_spelling_question
-from retrieval.documents import Document
+from retrieval.documents import Document, Findings
 from retrieval.encoder import ENCODER, Encoder
 from retrieval.extraction import EXTRACTION_VERSION
+from retrieval.memory import SHARED, Memory
 from retrieval.retriever import Retriever
 from subjects.subject import Subject
 
 METHOD = "version 3"  # part of the oracle id: raise it when these steps would rule differently
 NO_ENCODER = "None: passages are ranked, and spelling questions recognised, by words alone."
+
+
+Documents = tuple[Document, ...]
+
+
+async def _no_documents() -> Documents:
+    return ()
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the round that asks allows a ruling. These defaults are those of practice."""
+
+    memory: Memory = SHARED
+    # On a board, loads the pages that were gathered for the subject. None reads the live web.
+    gathered: Callable[[], Awaitable[Documents]] | None = None
+    meter: Meter | None = None
+
+
+PRACTICE = Terms()
 
 
 @dataclass(frozen=True)
@@ -28,10 +49,16 @@ class Case:
     subject: Subject
     question: str
     answers: Sequence[str]
-    documents: tuple[Document, ...]  # the subject's own pages, its description first
-    search: Callable[[], Awaitable[tuple[Document, ...]]]  # for when those pages are silent
+    documents: Documents  # the description; then the dossier or, without one, the subject's pages
+    search: Callable[[], Awaitable[Documents]]  # for when its own pages are silent too
     encoder: Encoder | None = None
     can_search: bool = True
+    pages: Callable[[], Awaitable[Documents]] = _no_documents  # its own, beside a dossier
+    terms: Terms = PRACTICE
+
+    async def with_pages(self) -> "Case":
+        """May wait for the web, so a back end asks only once it needs more than the dossier."""
+        return replace(self, documents=self.documents + await self.pages(), pages=_no_documents)
 
 
 class Backend(Protocol):
@@ -45,7 +72,9 @@ class Backend(Protocol):
 
     async def rule(self, case: Case) -> Ruling: ...
 
-    async def judge(self, subject: Subject, name: str, description: str) -> Ruling: ...
+    async def judge(
+        self, subject: Subject, name: str, description: str, terms: Terms = PRACTICE
+    ) -> Ruling: ...
 
     async def aclose(self) -> None: ...
 
@@ -74,22 +103,41 @@ class Oracle:
     async def is_spelling(self, question: str) -> bool:
         return await asyncio.to_thread(is_spelling_question, question, self._encoder)
 
-    async def rule(self, subject: Subject, question: str, answers: Sequence[str]) -> Ruling:
+    async def rule(
+        self, subject: Subject, question: str, answers: Sequence[str], terms: Terms = PRACTICE
+    ) -> Ruling:
         if not is_yes_no(question):
             return NOT_A_QUESTION
-        own = await self._retriever.gather(subject)
-        unreachable, can_search = set(own.unreachable), self._retriever.can_search
+        retriever, unreachable = self._retriever, set[str]()
 
-        async def search() -> tuple[Document, ...]:
-            found = await self._retriever.search(subject, question)
-            unreachable.update(found.unreachable)
-            return found.documents
+        def noting_failures(findings: Findings) -> Documents:
+            unreachable.update(findings.unreachable)
+            return tuple(replace(each, memory=terms.memory) for each in findings.documents)
 
-        today = self._clock().date()
-        ruling = await asyncio.to_thread(compute, subject, question, own.documents, today)
-        if ruling is None:
-            case = Case(
-                subject, question, answers, own.documents, search, self._encoder, can_search
-            )
-            ruling = await self._backend.rule(case)
+        async def pages() -> Documents:
+            if terms.gathered:
+                return noting_failures(Findings(await terms.gathered()))
+            return noting_failures(await retriever.own_pages(subject))
+
+        async def search() -> Documents:
+            return noting_failures(await retriever.search(subject, question))
+
+        shipped = noting_failures(Findings(retriever.shipped(subject)))
+        case = Case(
+            subject,
+            question,
+            answers,
+            shipped,
+            search,
+            self._encoder,
+            retriever.can_search,
+            pages,
+            terms,
+        )
+        if not any(each.kind == "dossier" for each in shipped):
+            case = await case.with_pages()
+        ruling = await asyncio.to_thread(
+            compute, subject, question, case.documents, self._clock().date()
+        )
+        ruling = ruling or await self._backend.rule(case)
         return replace(ruling, unreachable=tuple(sorted(unreachable)))

@@ -1,7 +1,6 @@
 """What an oracle gives back, whichever model is behind it."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,12 +40,9 @@ class Ruling:
     fallback: bool = False  # the model's replies were unusable, so a fixed rule decided
 
 
-# Whoever pays for a ruling sets this. It is awaited with the most that the next call can cost and
-# the ruling's opinions so far, and may wait or raise.
-before_paid_call: ContextVar[Callable[[float, Sequence[Opinion]], Awaitable[None]] | None] = (
-    ContextVar("before_paid_call", default=None)
-)
-
+# Whoever pays for a ruling passes one in. It is awaited with the most that the next call can cost
+# and the ruling's opinions so far, and may wait or raise.
+Meter = Callable[[float, Sequence[Opinion]], Awaitable[None]]
 
 # Decided by the question's words alone, so a player may be told why.
 NOT_A_QUESTION = Ruling("UNKNOWN", "This is not a yes-or-no question.", basis="none")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from q20_client.urls import checked_url
+from q20_common.urls import checked_url
 
 
 class Request(BaseModel):

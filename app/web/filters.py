@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 
 MISSING = "–"
 

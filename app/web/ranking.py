@@ -12,7 +12,6 @@ from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.paging import Window
 from app.services.play import rules
 from app.services.ranking import boards, leaderboard, runs
-from app.services.ranking.leaderboard import OracleView
 from app.services.referee import Referee
 from app.web.rendering import render
 from app.web.routing import Admitted, Skip, new_router

@@ -4,13 +4,11 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from q20_client.errors import Unavailable
+from q20_common.http import retry_after as retry_after
 
 Result = TypeVar("Result")
 
@@ -21,21 +19,6 @@ REMIND_SECONDS = 30
 LASTING = ("budget_exhausted", "oracle_changed")  # 503s that may go on for hours
 
 log = logging.getLogger("q20_client")
-
-
-def retry_after(
-    headers: Mapping[str, str], now: datetime | None = None, longest: float = 3600
-) -> float | None:
-    """The seconds that a server asks for: as a number, as a date, or in OpenAI's milliseconds."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if (seconds := float(headers[name]) * unit) >= 0:
-                return min(seconds, longest)
-    with suppress(KeyError, ValueError, OverflowError):
-        date = parsedate_to_datetime(headers["retry-after"])
-        wait = date.replace(tzinfo=date.tzinfo or UTC) - (now or datetime.now(UTC))
-        return min(max(wait.total_seconds(), 0), longest)
-    return None
 
 
 class RetryPolicy:

@@ -4,9 +4,8 @@ Everything above it is written once, as coroutines. Over `BlockingTransport` the
 `blocking` runs them with no event loop and no thread: safe in a notebook, and across a fork.
 """
 
-import ssl
 from collections.abc import Callable, Coroutine
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.request import getproxies
 
@@ -14,12 +13,12 @@ import httpx
 
 from q20_client.direct import DirectConnection
 from q20_client.errors import Misconfigured
-from q20_client.urls import THIS_MACHINE, host
 from q20_client.wire import Request, error_for, unreachable
+from q20_common.http import ConnectionSettingsError, Http, new_client
+from q20_common.urls import THIS_MACHINE, host
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 DOWNLOAD_SECONDS = 30  # of silence
 
@@ -106,13 +105,6 @@ def download(url: httpx.URL, limit: int) -> bytes:
 
 def connect(kind: type[Http], url: str) -> Http:
     try:
-        # A proxy has no way to this machine, and must not be handed its keys.
-        return kind(verify=_tls(), trust_env=host(url) != THIS_MACHINE)
-    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-        cure = "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
-        raise Misconfigured(f"can't set up a connection: {cure}") from error
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+        return new_client(kind, url)
+    except ConnectionSettingsError as error:
+        raise Misconfigured(str(error)) from error

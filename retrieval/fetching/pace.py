@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
-from q20_client.retries import retry_after
+from q20_common.http import retry_after
 from retrieval.errors import Unreachable
 
 MAX_AT_ONCE = 3

@@ -8,7 +8,7 @@ from functools import lru_cache
 import httpx
 from protego import Protego
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 from retrieval.errors import Nothing, Refused, Unreachable
 from retrieval.fetching.http import MAX_BYTES, PRODUCT, Http, Reply
 from retrieval.fetching.pace import Pace

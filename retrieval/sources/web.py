@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 from retrieval.cache import SourceRequest
 from retrieval.documents import Document, Kind
 from retrieval.errors import Nothing, Refused, Unreachable

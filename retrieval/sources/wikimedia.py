@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 from retrieval.errors import Unreachable
 from retrieval.fetching.http import Http
 from retrieval.fetching.service import Service

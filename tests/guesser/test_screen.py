@@ -3,7 +3,7 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q20_client.text import scrub
+from q20_common.text import scrub
 from tests.fake_chat import guesser
 from tests.guesser.commands import MOVES, ROUNDS
 

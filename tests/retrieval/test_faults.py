@@ -98,12 +98,12 @@ async def gather(internet, subject, page=None):
     page = page or (FAULTS / subject.reference_url.rpartition("/")[2]).read_text("utf-8")
     internet.routes["pages.example/otter"] = httpx.Response(200, html=page)
     async with internet.retriever() as retriever:
-        return await retriever.gather(replace(subject, reference_url=PAGE))
+        return await retriever.own_pages(replace(subject, reference_url=PAGE))
 
 
 @pytest.mark.parametrize("name", PAGES)
 async def test_a_page_ends_in_the_sentences_that_a_person_reads_there(internet, name):
-    _, page = (await gather(internet, SUBJECTS[name])).documents
+    (page,) = (await gather(internet, SUBJECTS[name])).documents
     assert [passage.text for passage in split(page)][-len(PAGES[name]) :] == PAGES[name]
 
 
@@ -130,7 +130,7 @@ async def test_a_missing_page_that_repeats_the_name_is_not_the_subjects(internet
 async def test_a_page_that_names_or_describes_the_subject_is_its_own(internet, name, sentence):
     internet.routes["pages.example/otter"] = text(sentence)
     async with internet.retriever() as retriever:
-        findings = await retriever.gather(Subject(name, "thing", "The office cat.", (), PAGE))
+        findings = await retriever.own_pages(Subject(name, "thing", "The office cat.", (), PAGE))
     assert texts(findings) == [sentence]
 
 
@@ -143,5 +143,5 @@ async def test_an_entity_says_what_has_ended_and_no_more_of_a_date_than_is_known
         entity["sitelinks"] = {"enwiki": {"title": entity["labels"].get("en", {}).get("value")}}
     subject = Subject(name, "thing", "Made up.", (), f"https://en.wikipedia.org/wiki/{name}")
     async with internet.retriever("wikidata") as retriever:
-        [said] = texts(await retriever.gather(subject))
+        [said] = texts(await retriever.own_pages(subject))
     assert said.splitlines()[-len(ENTITIES[name]) :] == [f"{name} {s}" for s in ENTITIES[name]]

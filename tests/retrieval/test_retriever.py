@@ -21,8 +21,9 @@ async def test_the_description_comes_first_then_the_dossier_then_pages(internet)
     internet.routes[PLACE] = text()
     subject = replace(otter(), dossier=("It swims.", "It has fur."))
     async with internet.retriever("reference", "dossier") as retriever:
-        findings = await retriever.gather(subject)
-    assert [(each.kind, each.url, each.text) for each in findings.documents] == [
+        findings = await retriever.own_pages(subject)
+    documents = retriever.shipped(subject) + findings.documents
+    assert [(each.kind, each.url, each.text) for each in documents] == [
         ("description", "q20:description", subject.description),
         ("dossier", "q20:dossier", "It swims.\nIt has fur."),
         ("reference", PAGE, TEXT),
@@ -36,17 +37,18 @@ def test_every_source_that_the_setting_takes_exists():
 
 async def test_a_source_that_is_off_is_not_used(internet):
     async with internet.retriever("reference") as retriever:
-        findings = await retriever.gather(replace(otter(None), dossier=("It swims.",)))
+        subject = replace(otter(None), dossier=("It swims.",))
+        documents = retriever.shipped(subject) + (await retriever.own_pages(subject)).documents
         assert (await retriever.search(otter(), "Does it swim?")).documents == ()
-    assert [document.kind for document in findings.documents] == ["description"]
+    assert [document.kind for document in documents] == ["description"]
     assert internet.requests == []
 
 
 async def test_a_thousand_callers_share_one_fetch_and_the_same_documents(internet):
     internet.routes[PLACE] = text()
     async with internet.retriever() as retriever:
-        results = await asyncio.gather(*(retriever.gather(otter()) for _ in range(1000)))
-        results.append(await retriever.gather(otter()))
+        results = await asyncio.gather(*(retriever.own_pages(otter()) for _ in range(1000)))
+        results.append(await retriever.own_pages(otter()))
     assert len(internet.asked(PLACE)) == 1
     assert len({tuple(map(id, findings.documents)) for findings in results}) == 1
     assert texts(results[0]) == [TEXT]
@@ -56,7 +58,7 @@ async def test_a_restart_reads_the_store_and_not_the_network(internet):
     internet.routes[PLACE] = text()
     for _ in range(2):
         async with internet.retriever() as retriever:
-            assert texts(await retriever.gather(otter())) == [TEXT]
+            assert texts(await retriever.own_pages(otter())) == [TEXT]
     assert len(internet.asked(PLACE)) == 1
 
 
@@ -65,7 +67,7 @@ async def test_a_new_extraction_does_not_use_what_the_old_one_stored(internet, m
         monkeypatch.setattr(cache, "EXTRACTION_VERSION", version)
         internet.routes[PLACE] = text(said)
         async with internet.retriever() as retriever:
-            assert texts(await retriever.gather(otter())) == [said]
+            assert texts(await retriever.own_pages(otter())) == [said]
 
 
 @pytest.mark.parametrize("hangs", [False, True])
@@ -80,16 +82,16 @@ async def test_a_broken_store_fails_no_question(internet, hangs):
 
     internet.store, internet.routes[PLACE] = BrokenShelf(), text()
     async with internet.retriever() as retriever:
-        assert texts(await promptly(retriever.gather(otter()))) == [TEXT]
+        assert texts(await promptly(retriever.own_pages(otter()))) == [TEXT]
 
 
 async def test_a_caller_that_leaves_does_not_cancel_the_fetch_for_others(internet):
     internet.routes[PLACE] = text()
     async with internet.retriever() as retriever:
-        leaver = asyncio.create_task(retriever.gather(otter()))
+        leaver = asyncio.create_task(retriever.own_pages(otter()))
         await asyncio.sleep(0)
         leaver.cancel()
-        assert texts(await retriever.gather(otter())) == [TEXT]
+        assert texts(await retriever.own_pages(otter())) == [TEXT]
 
 
 async def test_a_page_that_misses_the_deadline_serves_later_questions(internet):
@@ -101,9 +103,9 @@ async def test_a_page_that_misses_the_deadline_serves_later_questions(internet):
 
     internet.routes[PLACE] = slow
     async with internet.retriever(deadline_seconds=0.05) as retriever:
-        first = await retriever.gather(otter())
+        first = await retriever.own_pages(otter())
         release.set()
-        later = await eventually(lambda: retriever.gather(otter()), texts)
+        later = await eventually(lambda: retriever.own_pages(otter()), texts)
     assert (texts(first), first.unreachable) == ([], ("reference",))
     assert (texts(later), later.unreachable) == ([TEXT], ())
     assert len(internet.asked(PLACE)) == 1
@@ -112,8 +114,8 @@ async def test_a_page_that_misses_the_deadline_serves_later_questions(internet):
 async def test_a_hanging_page_is_waited_for_once(internet):
     internet.routes[PLACE] = hang
     async with internet.retriever(deadline_seconds=0.05) as retriever:
-        await retriever.gather(otter())
-        again = asyncio.create_task(retriever.gather(otter()))
+        await retriever.own_pages(otter())
+        again = asyncio.create_task(retriever.own_pages(otter()))
         await asyncio.sleep(0)
         assert again.done()
     assert again.result().unreachable == ("reference",)
@@ -126,17 +128,17 @@ async def test_a_host_that_timed_out_is_not_waited_for_with_each_subject(interne
 
     internet.routes |= {PLACE: time_out, "pages.example/beaver": hang}
     async with internet.retriever() as retriever:
-        await retriever.gather(otter())
-        other = asyncio.wait_for(retriever.gather(otter("https://pages.example/beaver")), 15)
+        await retriever.own_pages(otter())
+        other = asyncio.wait_for(retriever.own_pages(otter("https://pages.example/beaver")), 15)
         assert (await other).unreachable == ("reference",)
 
 
 async def test_a_hanging_resolver_is_not_waited_for_with_each_host(internet):
     internet.addresses = {"pages.example": hang, "other.example": hang}
     async with internet.retriever() as retriever:
-        first = asyncio.create_task(retriever.gather(otter()))
+        first = asyncio.create_task(retriever.own_pages(otter()))
         await asyncio.sleep(STALLED_AFTER_SECONDS * 1.2)
-        other = asyncio.wait_for(retriever.gather(otter("https://other.example/")), 15)
+        other = asyncio.wait_for(retriever.own_pages(otter("https://other.example/")), 15)
         assert (await other).unreachable == ("reference",)
         first.cancel()
 
@@ -145,11 +147,11 @@ async def test_a_failure_is_retried_later_and_never_kept_as_empty(internet):
     internet.routes[PLACE] = httpx.Response(500)
     async with internet.retriever() as retriever:
         for _ in range(3):
-            assert (await retriever.gather(otter())).unreachable == ("reference",)
+            assert (await retriever.own_pages(otter())).unreachable == ("reference",)
         assert len(internet.asked(PLACE)) == 1
         internet.routes[PLACE] = text()
         internet.advance(seconds=11)
-        assert (await eventually(lambda: retriever.gather(otter()), texts)).unreachable == ()
+        assert (await eventually(lambda: retriever.own_pages(otter()), texts)).unreachable == ()
 
 
 @pytest.mark.parametrize(
@@ -164,26 +166,26 @@ async def test_a_failure_is_retried_later_and_never_kept_as_empty(internet):
 async def test_a_source_with_nothing_is_not_unreachable(internet, reply):
     internet.routes[PLACE] = reply
     async with internet.retriever() as retriever:
-        findings = await retriever.gather(otter())
+        findings = await retriever.own_pages(otter())
         assert (texts(findings), findings.unreachable) == ([], ())
         internet.routes[PLACE] = text()
         internet.advance(hours=1)
-        await eventually(lambda: retriever.gather(otter()), texts)
+        await eventually(lambda: retriever.own_pages(otter()), texts)
 
 
 async def test_a_stale_snapshot_is_served_until_its_refresh_succeeds(internet):
     internet.routes[PLACE] = text()
     async with internet.retriever() as retriever:
-        await retriever.gather(otter())
+        await retriever.own_pages(otter())
     internet.advance(days=31)
     internet.routes[PLACE] = httpx.Response(500)
     async with internet.retriever() as retriever:
-        failed = await eventually(lambda: retriever.gather(otter()), lambda f: f.unreachable)
+        failed = await eventually(lambda: retriever.own_pages(otter()), lambda f: f.unreachable)
         assert texts(failed) == [TEXT]
         internet.advance(minutes=1)
         internet.routes[PLACE] = text("Otters hold hands.")
-        assert texts(await retriever.gather(otter())) == [TEXT]
-        fresh = await eventually(lambda: retriever.gather(otter()), lambda f: not f.unreachable)
+        assert texts(await retriever.own_pages(otter())) == [TEXT]
+        fresh = await eventually(lambda: retriever.own_pages(otter()), lambda f: not f.unreachable)
     assert texts(fresh) == ["Otters hold hands."]
 
 
@@ -191,7 +193,7 @@ async def test_memory_is_bounded(internet):
     async with internet.retriever() as retriever:
         for number in [*range(cache.MAX_ENTRIES + 1), 0]:
             internet.advance(seconds=0.2)
-            await retriever.gather(otter(f"{PAGE}/{number}"))
+            await retriever.own_pages(otter(f"{PAGE}/{number}"))
     assert len(internet.asked(f"{PLACE}/0")) == 2
 
 
@@ -206,7 +208,7 @@ async def test_logs_never_show_the_subject(internet, caplog):
         "www.wikidata.org": fail,
     }
     async with internet.retriever("reference", "wikipedia", "wikidata") as retriever:
-        findings = await retriever.gather(otter())
+        findings = await retriever.own_pages(otter())
         await retriever.search(otter(), "Does it swim?")
     assert findings.unreachable == ("reference", "wikipedia", "wikidata")
     assert all(name in caplog.text for name in findings.unreachable)
@@ -217,7 +219,7 @@ async def test_a_failure_that_repeats_is_logged_once(internet, caplog):
     internet.addresses["pages.example"] = []
     async with internet.retriever() as retriever:
         for number in range(5):
-            await retriever.gather(otter(f"{PAGE}/{number}"))
+            await retriever.own_pages(otter(f"{PAGE}/{number}"))
     assert caplog.text.count("does not resolve") == 1
 
 
@@ -229,7 +231,7 @@ async def test_a_check_passes_the_caches_and_names_each_cure(internet):
     }
     sources = ("dossier", "reference", "wikipedia", "searxng")
     async with internet.retriever(*sources, searxng_url="http://searx.example") as retriever:
-        await retriever.gather(otter())
+        await retriever.own_pages(otter())
         checks = await retriever.check(otter())
     assert [(c.source, c.ok) for c in checks] == [(s, s in sources[:2]) for s in sources]
     assert "Q20_CONTACT" in checks[2].detail

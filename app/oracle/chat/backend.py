@@ -14,8 +14,8 @@ from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, as_data, que
 from app.oracle.chat.model import Model, Unusable
 from app.oracle.chat.prompting import Prompt
 from app.oracle.names import fallback_verdict
-from app.oracle.pipeline import Case
-from app.oracle.rulings import Opinion, OracleUnavailable, Role, Ruling
+from app.oracle.pipeline import PRACTICE, Case, Terms
+from app.oracle.rulings import Meter, Opinion, OracleUnavailable, Role, Ruling
 from retrieval.documents import Passage
 from subjects.subject import Subject
 
@@ -33,13 +33,14 @@ class _Hearing:
     """One ruling in the making: all that has been shown and said so far."""
 
     models: Mapping[str, Model]
+    meter: Meter | None
     left: int = 0  # prompt tokens
     opinions: list[Opinion] = field(default_factory=list)
     shown: list[Passage] = field(default_factory=list)
 
     async def ask(self, role: Role, form: Form, data: str) -> Reply:
         try:
-            return await self.models[role].ask(role, form, data, self.opinions)
+            return await self.models[role].ask(role, form, data, self.opinions, self.meter)
         except Unusable as error:
             log.warning("A fixed rule decided, because the %s was unusable: %s", role, error)
             raise
@@ -81,16 +82,18 @@ class ChatBackend:
         }
 
     async def rule(self, case: Case) -> Ruling:
-        hearing = _Hearing(self._models, self._prompt_tokens)
+        hearing = _Hearing(self._models, case.terms.meter, self._prompt_tokens)
         try:
-            view = await _adjudicate(case, hearing)
+            view = await _adjudicate(await case.with_pages(), hearing)
         except Unusable:
             view = Ruling("UNKNOWN", "The model gave no usable reply.", "none", fallback=True)
         uncited = tuple(p for p in dict.fromkeys(hearing.shown) if p not in view.excerpts)
         return replace(view, uncited=uncited, opinions=tuple(hearing.opinions))
 
-    async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
-        hearing = _Hearing(self._models)
+    async def judge(
+        self, subject: Subject, name: str, description: str, terms: Terms = PRACTICE
+    ) -> Ruling:
+        hearing = _Hearing(self._models, terms.meter)
         data = prompting.guess_data(subject, name, description)
         try:
             reply = await hearing.ask("validator", GUESS_FORM, data)

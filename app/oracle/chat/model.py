@@ -1,10 +1,12 @@
 """Getting one usable reply from one model, and keeping a record of every attempt."""
 
 import logging
+import random
 import time
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import PurePath
+
+import tenacity
 
 from app.llm.client import ChatClient
 from app.llm.completion import Completion
@@ -13,13 +15,13 @@ from app.llm.errors import BadRequest, ChatError, Outage, PromptRejected
 from app.llm.metering import worst_case
 from app.llm.request import USUAL_MAX_TOKENS, Messages, Schema
 from app.oracle.chat.forms import PROMPTS, Form, Reply
-from app.oracle.rulings import Opinion, Role, before_paid_call
-from q20_client import RetryPolicy, Unavailable
-from q20_client.text import scrub
+from app.oracle.rulings import Meter, Opinion, Role
+from q20_common.text import scrub
 
 ATTEMPTS = 2
 ROOMY_MAX_TOKENS = 16_384  # for a model that has spent the usual cap on thinking
 MAX_RATIONALE_CHARS = 500
+# A player is waiting, so an outage is tried only this often, and only for this long.
 OUTAGE_ATTEMPTS, OUTAGE_SECONDS = 3, 4
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ class _Request:
     form: Form
     data: str
     record: list[Opinion]
+    meter: Meter | None
     max_tokens: int
     again: bool = False
 
@@ -44,19 +47,27 @@ class _Request:
         return [{"role": "system", "content": system}, {"role": "user", "content": self.data}]
 
 
+def _as_asked(state: tenacity.RetryCallState) -> float:
+    """A little more, at random, so that calls which failed together don't come back together."""
+    outage = state.outcome.exception() if state.outcome else None
+    assert isinstance(outage, Outage)
+    return (outage.retry_after or 0) + random.uniform(0.25, 0.5) * state.attempt_number
+
+
 class Model:
     def __init__(self, endpoint: Endpoint, concurrency: int) -> None:
         self._endpoint = endpoint
         self._client = ChatClient(endpoint, concurrency)
-        self._retries = RetryPolicy(OUTAGE_SECONDS, log.info)
         self._takes_schemas = True
         self.aclose = self._client.aclose
 
-    async def ask(self, role: Role, form: Form, data: str, record: list[Opinion]) -> Reply:
+    async def ask(
+        self, role: Role, form: Form, data: str, record: list[Opinion], meter: Meter | None = None
+    ) -> Reply:
         """Appends an opinion to `record` for each attempt. Raises `Unusable` or `ChatError`."""
         # With no cap on its output, a call would have no bound on its cost.
         request = first = _Request(
-            role, form, data, record, self._endpoint.max_tokens or USUAL_MAX_TOKENS
+            role, form, data, record, meter, self._endpoint.max_tokens or USUAL_MAX_TOKENS
         )
         for _ in range(ATTEMPTS):
             try:
@@ -97,32 +108,25 @@ class Model:
         self._takes_schemas = False
         return completion
 
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(Outage),
+        wait=_as_asked,
+        stop=tenacity.stop_after_attempt(OUTAGE_ATTEMPTS)
+        | tenacity.stop_before_delay(OUTAGE_SECONDS),
+        reraise=True,
+    )
     async def _persist(self, request: _Request, schema: Schema | None) -> Completion:
         messages, cap, record = request.messages, request.max_tokens, request.record
-        tries, deadline = count(1), time.monotonic() + OUTAGE_SECONDS
-
-        async def attempt() -> Completion:
-            if hold := before_paid_call.get():
-                await hold(worst_case(self._endpoint, messages, schema, cap), record)
-            started = time.monotonic()
-            try:
-                return await self._client.complete(
-                    messages, schema, name=request.role, max_tokens=cap
-                )
-            except ChatError as error:
-                if error.bill.cost_usd or error.bill.prompt_tokens:
-                    bill = replace(error.bill, duration_ms=int((time.monotonic() - started) * 1000))
-                    record.append(self._opinion(request.role, None, "The call failed.", bill))
-                # A player is waiting, so a failure that was slow in coming is not tried again.
-                spent = next(tries) == OUTAGE_ATTEMPTS or time.monotonic() > deadline
-                if isinstance(error, Outage) and not spent:
-                    raise Unavailable(str(error), "outage", "", error.retry_after) from error
-                raise
-
+        if request.meter:
+            await request.meter(worst_case(self._endpoint, messages, schema, cap), record)
+        started = time.monotonic()
         try:
-            return await self._retries.run(attempt)
-        except Unavailable as lasting:
-            raise lasting.__cause__ or lasting from None
+            return await self._client.complete(messages, schema, name=request.role, max_tokens=cap)
+        except ChatError as error:
+            if error.bill.cost_usd or error.bill.prompt_tokens:
+                bill = replace(error.bill, duration_ms=int((time.monotonic() - started) * 1000))
+                record.append(self._opinion(request.role, None, "The call failed.", bill))
+            raise
 
     async def _probe(self, rejected: _Request) -> Completion | None:
         """Sends a rejected request again, without its data. If that works, the data was at fault.

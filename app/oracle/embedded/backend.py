@@ -11,7 +11,7 @@ from app.oracle.embedded import answering
 from app.oracle.embedded.models import NLI, RELEASES, Models
 from app.oracle.embedded.reader import READER
 from app.oracle.embedded.validator import judge_guess
-from app.oracle.pipeline import Case
+from app.oracle.pipeline import PRACTICE, Case, Terms
 from app.oracle.rulings import Opinion, Role, Ruling
 from subjects.subject import Subject
 
@@ -36,13 +36,16 @@ class EmbeddedBackend:
 
     async def rule(self, case: Case) -> Ruling:
         started = time.monotonic()
+        case = await case.with_pages()
         ruling = await self._run(answering.from_own_pages, case)
         if ruling.basis != "evidence" and (found := await case.search()):
             second = await self._run(answering.from_found_pages, case, found)
             ruling = second or ruling
         return self._with_opinion(ruling, "oracle", started)
 
-    async def judge(self, subject: Subject, name: str, description: str) -> Ruling:
+    async def judge(
+        self, subject: Subject, name: str, description: str, terms: Terms = PRACTICE
+    ) -> Ruling:
         started = time.monotonic()
         ruling = await self._run(judge_guess, subject, name, description)
         return self._with_opinion(ruling, "validator", started)

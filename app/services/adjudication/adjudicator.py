@@ -6,11 +6,12 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from app.clock import Clock
 from app.game.contract import Action, Ask, normalise
 from app.game.editions import EDITIONS
-from app.oracle.pipeline import Oracle
+from app.oracle.pipeline import Oracle, Terms
 from app.oracle.rulings import OracleUnavailable, Ruling
 from app.services import records
 from app.services.adjudication.budget import Budget, Exhausted
@@ -84,7 +85,9 @@ class Adjudicator:
 
         async with self.budget.metering(lane) as bill:
             try:
-                ruling = await self._consult(subject, pending)
+                ruling = await self._consult(
+                    subject, pending, Terms(meter=partial(self.budget.hold, bill))
+                )
             except Exception as error:
                 if isinstance(error, OracleUnavailable):
                     bill.opinions = error.spent
@@ -108,12 +111,12 @@ class Adjudicator:
         stored = play_queries.live_ruling(tx, pending.key, self.clock())
         return stored, records.load_subject(tx, pending.session.subject_key)
 
-    async def _consult(self, subject: Subject, pending: PendingTurn) -> Ruling:
+    async def _consult(self, subject: Subject, pending: PendingTurn, terms: Terms) -> Ruling:
         action = pending.action
         if isinstance(action, Ask):
             answers = EDITIONS[pending.session.edition].answers
-            return await self.oracle.rule(subject, action.question, answers)
-        return await self.oracle.judge(subject, action.name, action.description)
+            return await self.oracle.rule(subject, action.question, answers, terms)
+        return await self.oracle.judge(subject, action.name, action.description, terms)
 
     def _keep(self, tx: Transaction, pending: PendingTurn, ruling: Ruling, spelling: bool) -> Ruled:
         """Returns the ruling that stands, which is another process's if that one wrote first."""

@@ -10,12 +10,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
-from functools import partial
 from weakref import WeakValueDictionary
 
 from app.clock import Clock
 from app.llm.metering import at_dear_prices
-from app.oracle.rulings import Opinion, before_paid_call
+from app.oracle.rulings import Opinion
 from app.services.adjudication.queue import Lane
 from app.services.errors import Unavailable
 from app.store import ledger
@@ -63,19 +62,17 @@ class Budget:
 
     @asynccontextmanager
     async def metering(self, lane: Lane) -> AsyncIterator[Bill]:
-        """Holds money for each call made inside the block, which must end with `settle`."""
+        """Keeps the bill's hold alive during the block, which must end with `settle`."""
         bill = Bill(lane)
         if self.daily_usd is None:
             yield bill
             return
         # Even if no call turns out to be needed: that depends on the subject, and a refusal can't.
         await self._db.read(self._has_room, bill, 0, False)
-        metered = before_paid_call.set(partial(self._hold, bill))
         renewing = asyncio.create_task(self._renew(bill))
         try:
             yield bill
         finally:
-            before_paid_call.reset(metered)
             renewing.cancel()
             for freed in self._freed.values():
                 freed.set()
@@ -87,7 +84,10 @@ class Budget:
         if self.daily_usd is not None and (hold := tx.find(Hold, id=bill.hold_id)):
             tx.remove(hold)
 
-    async def _hold(self, bill: Bill, worst_usd: float, opinions: Sequence[Opinion]) -> None:
+    async def hold(self, bill: Bill, worst_usd: float, opinions: Sequence[Opinion]) -> None:
+        """Comes before each paid call, and waits until there is money for it."""
+        if self.daily_usd is None:
+            return
         bill.opinions = opinions
         line = self._lanes.setdefault(bill.lane, asyncio.Lock())
         async with nullcontext() if bill.begun else line:  # the line may be waiting for its hold

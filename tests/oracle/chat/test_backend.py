@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from app.oracle.chat.backend import ChatBackend, check_endpoint
-from app.oracle.pipeline import Case
-from app.oracle.rulings import OracleUnavailable, before_paid_call
+from app.oracle.pipeline import Case, Terms
+from app.oracle.rulings import OracleUnavailable
 from retrieval.documents import Document
 from subjects.subject import Subject
 from tests.embedded import encoder
@@ -353,12 +353,10 @@ async def test_each_call_is_announced_with_the_most_that_it_can_cost(chat, lette
     async def hold(usd, _opinions):
         announced.append((usd, len(chat.requests)))
 
-    before_paid_call.set(hold)
     chat.script(Reply(None, "length"), says("YES", [1]), outage(), garbage(), says("YES"))
     backend = ChatBackend(chat.endpoints(price_in=1e6, price_out=1e6), concurrency=1)
-    await backend.rule(case(f"radium {letter * 900}"))
+    await backend.rule(replace(case(f"radium {letter * 900}"), terms=Terms(meter=hold)))
     await backend.aclose()
-    before_paid_call.set(None)
     assert [made for _, made in announced] == list(range(5))
     for (usd, _), request in zip(announced, chat.requests, strict=True):
         prompt = sum(len(message["content"].encode()) for message in request.messages)

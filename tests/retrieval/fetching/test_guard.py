@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q20_client.urls import web_url
+from q20_common.urls import web_url
 from retrieval.fetching.guard import is_public, literal_address
 from tests.retrieval.fakes import PUBLIC, TEXT, otter, redirect, text, texts
 
@@ -30,7 +30,7 @@ async def test_only_http_urls_of_public_addresses_are_fetched(internet):
         urls.append(f"https://host{number}.example/")
     async with internet.retriever() as retriever:
         for url in urls:
-            assert (await retriever.gather(otter(url))).unreachable == ("reference",), url
+            assert (await retriever.own_pages(otter(url))).unreachable == ("reference",), url
     assert internet.requests == []
 
 
@@ -43,8 +43,8 @@ async def test_the_checked_address_is_the_one_dialled(internet):
     internet.addresses["pages.example"] = changing
     internet.routes["pages.example/otter"] = text()
     async with internet.retriever() as retriever:
-        assert texts(await retriever.gather(otter())) == [TEXT]
-        assert (await retriever.gather(otter("https://pages.example/beaver"))).unreachable
+        assert texts(await retriever.own_pages(otter())) == [TEXT]
+        assert (await retriever.own_pages(otter("https://pages.example/beaver"))).unreachable
     dialled = {(each.url.host, each.extensions["sni_hostname"]) for each in internet.requests}
     assert dialled == {(PUBLIC, "pages.example")}
 
@@ -57,7 +57,7 @@ async def test_each_redirect_is_checked(internet, place, target):
     internet.addresses["inner.example"] = ["192.168.0.1"]
     internet.routes[place] = redirect(target)
     async with internet.retriever() as retriever:
-        assert (await retriever.gather(otter())).unreachable == ("reference",)
+        assert (await retriever.own_pages(otter())).unreachable == ("reference",)
     assert {request.url.host for request in internet.requests} == {PUBLIC}
 
 
@@ -65,7 +65,7 @@ async def test_an_allowed_host_opens_no_other(internet):
     internet.addresses["inner.example"] = ["10.0.0.1"]
     internet.routes |= {"10.0.0.1/a": text(), "10.0.0.1/b": redirect("http://inner.example/a")}
     async with internet.retriever(fetch_allow=("10.0.0.1",)) as retriever:
-        assert texts(await retriever.gather(otter("http://10.0.0.1/a"))) == [TEXT]
+        assert texts(await retriever.own_pages(otter("http://10.0.0.1/a"))) == [TEXT]
         [check] = await retriever.check(otter("http://10.0.0.1/b"))
     assert "Q20_FETCH_ALLOW" in check.detail
     assert internet.asked("inner.example") == []

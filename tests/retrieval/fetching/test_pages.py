@@ -30,7 +30,7 @@ def packed(body):
 
 async def outcome(internet, url=PAGE):
     async with internet.retriever() as retriever:
-        findings = await retriever.gather(otter(url))
+        findings = await retriever.own_pages(otter(url))
     return "unreachable" if findings.unreachable else texts(findings)
 
 
@@ -53,10 +53,10 @@ async def test_robots_txt_is_obeyed(internet, robots, expected):
 
 async def test_robots_txt_is_read_once_a_day(internet):
     async with internet.retriever() as retriever:
-        await asyncio.gather(*(retriever.gather(otter(f"{PAGE}/{n}")) for n in range(5)))
+        await asyncio.gather(*(retriever.own_pages(otter(f"{PAGE}/{n}")) for n in range(5)))
         assert len(internet.asked(ROBOTS)) == 1
         internet.advance(hours=24)
-        await retriever.gather(otter())
+        await retriever.own_pages(otter())
     assert len(internet.asked(ROBOTS)) == 2
 
 
@@ -95,11 +95,11 @@ async def test_decoded_bytes_are_capped(internet, reply, expected):
 async def test_a_host_is_left_alone_for_as_long_as_it_asks(internet, wait):
     internet.routes[PLACE] = httpx.Response(429, headers={"Retry-After": wait})
     async with internet.retriever() as retriever:
-        await retriever.gather(otter())
+        await retriever.own_pages(otter())
         internet.advance(seconds=119)
-        assert (await retriever.gather(otter(f"{PAGE}/1"))).unreachable
+        assert (await retriever.own_pages(otter(f"{PAGE}/1"))).unreachable
         internet.advance(seconds=1)
-        assert not (await retriever.gather(otter(f"{PAGE}/2"))).unreachable
+        assert not (await retriever.own_pages(otter(f"{PAGE}/2"))).unreachable
     assert internet.asked(f"{PLACE}/1") == []
 
 

@@ -100,7 +100,9 @@ async def test_labels_are_asked_for_in_batches(internet, wiki):
             wiki.entity(f"Q{prop[1:]}0{n}", f"label {n}")
     wiki.entity("Q1", "otter", "Otter", **claims)
     async with internet.retriever("wikidata") as retriever:
-        _, entity = (await retriever.gather(otter("https://en.wikipedia.org/wiki/Otter"))).documents
+        (entity,) = (
+            await retriever.own_pages(otter("https://en.wikipedia.org/wiki/Otter"))
+        ).documents
     assert len(entity.text.splitlines()) == 60
     assert entity.url == "https://www.wikidata.org/w/index.php?oldid=88"
 
@@ -109,8 +111,8 @@ async def test_with_no_article_the_description_picks_among_namesakes(internet, w
     wiki.entity("Q1", "Otter", description="river in Devon")
     wiki.entity("Q2", "Otter", description="mammal that eats fish")
     async with internet.retriever("wikidata") as retriever:
-        found = await retriever.gather(otter())
-        unknown = await retriever.gather(Subject("Otter", "thing", "The office boat."))
+        found = await retriever.own_pages(otter())
+        unknown = await retriever.own_pages(Subject("Otter", "thing", "The office boat."))
     assert texts(found) == ["Otter is described as: mammal that eats fish."]
     assert (texts(unknown), unknown.unreachable) == ([], ())
 
@@ -119,7 +121,7 @@ async def test_a_redirect_to_a_list_lends_the_subject_no_claims(internet, wiki):
     wiki.redirects["Otter"] = {"to": "List of mammals"}
     wiki.entity("Q1", "list of mammals", "List of mammals", "Wikimedia list article")
     async with internet.retriever("wikidata") as retriever:
-        assert texts(await retriever.gather(otter("https://en.wikipedia.org/wiki/Otter"))) == []
+        assert texts(await retriever.own_pages(otter("https://en.wikipedia.org/wiki/Otter"))) == []
 
 
 @needs_data
@@ -129,7 +131,7 @@ async def test_the_recorded_entity_reads_as_sentences(internet, wiki):
     subject = otter("https://en.wikipedia.org/wiki/Douglas_Adams", "Douglas Adams")
     wiki.entities["Q42"]["sitelinks"] = {"enwiki": {"title": "Douglas Adams"}}
     async with internet.retriever("wikidata") as retriever:
-        [text] = texts(await retriever.gather(subject))
+        [text] = texts(await retriever.own_pages(subject))
     assert all(line.startswith("Douglas Adams") for line in text.splitlines())
     assert {
         "Douglas Adams was a human.",

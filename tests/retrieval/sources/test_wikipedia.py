@@ -17,7 +17,7 @@ API = "en.wikipedia.org/w/api.php"
 async def test_a_reference_to_wikipedia_is_read_once_through_the_api(internet, wiki):
     wiki.article("Eurasian otter", f"{TEXT}\n\n== Diet ==\nFish.\n\n== See also ==\nBeaver")
     async with internet.retriever("reference", "wikipedia", contact="op@example.org") as retriever:
-        _, article = (await retriever.gather(otter(ARTICLE))).documents
+        (article,) = (await retriever.own_pages(otter(ARTICLE))).documents
     assert (article.kind, article.title) == ("wikipedia", "Eurasian otter")
     assert article.text == f"{TEXT}\nDiet\nFish."
     assert article.url == "https://en.wikipedia.org/w/index.php?oldid=77"
@@ -41,8 +41,8 @@ async def test_a_namesakes_article_is_not_taken(internet, wiki, description, tit
     wiki.article("Mercury Prize", "The prize went to a British jazz singer and the office cat.")
     wiki.hits = list(wiki.articles)
     async with internet.retriever("wikipedia") as retriever:
-        findings = await retriever.gather(Subject("Mercury", "thing", description))
-    assert [each.title for each in findings.documents[1:]] == ([title] if title else [])
+        findings = await retriever.own_pages(Subject("Mercury", "thing", description))
+    assert [each.title for each in findings.documents] == ([title] if title else [])
     assert findings.unreachable == ()
 
 
@@ -51,7 +51,7 @@ async def test_a_name_may_redirect_but_not_to_a_section(internet, wiki, more, ex
     wiki.article("Lutrinae", "These river mammals eat fish.")
     wiki.redirects["Otter"] = {"to": "Lutrinae", **more}
     async with internet.retriever("wikipedia") as retriever:
-        assert len(texts(await retriever.gather(otter(None)))) == expected
+        assert len(texts(await retriever.own_pages(otter(None)))) == expected
 
 
 async def test_a_search_pages_on_to_other_articles(internet, wiki):
@@ -76,16 +76,16 @@ async def test_a_busy_wikimedia_is_left_alone_and_asked_again_later(internet, wi
     wiki.article("Eurasian otter", TEXT)
     internet.routes[API] = reply
     async with internet.retriever("wikipedia", "wikidata") as retriever:
-        assert "wikipedia" in (await retriever.gather(otter(ARTICLE))).unreachable
+        assert "wikipedia" in (await retriever.own_pages(otter(ARTICLE))).unreachable
         asked = len(internet.requests)
-        assert (await retriever.gather(otter(f"{ARTICLE}s"))).unreachable == (
+        assert (await retriever.own_pages(otter(f"{ARTICLE}s"))).unreachable == (
             "wikipedia",
             "wikidata",
         )
         assert len(internet.requests) == asked
         internet.routes[API] = wiki
         internet.advance(seconds=30)
-        assert texts(await eventually(lambda: retriever.gather(otter(ARTICLE)), texts)) == [TEXT]
+        assert texts(await eventually(lambda: retriever.own_pages(otter(ARTICLE)), texts)) == [TEXT]
 
 
 @pytest.mark.parametrize(("contact", "allowed"), [(None, 10), ("op@example.org", 200)])
@@ -102,12 +102,12 @@ async def test_all_its_sites_together_keep_to_wikimedias_limits(internet, wiki, 
     internet.routes = dict.fromkeys([*internet.routes, "fr.wikipedia.org"], count)
     urls = ["https://fr.wikipedia.org/wiki/Loutre", *(f"{ARTICLE}{n}" for n in range(150))]
     async with internet.retriever("reference", "wikipedia", "wikidata", contact=contact) as ours:
-        await asyncio.gather(*(ours.gather(otter(url)) for url in urls))
+        await asyncio.gather(*(ours.own_pages(otter(url)) for url in urls))
         assert (max(peaks), len(peaks)) == (1, allowed)
         assert internet.asked("fr.wikipedia.org")
         internet.advance(minutes=1)
         wiki.article("Eurasian otter", TEXT)
-        assert texts(await eventually(lambda: ours.gather(otter(ARTICLE)), texts)) == [TEXT]
+        assert texts(await eventually(lambda: ours.own_pages(otter(ARTICLE)), texts)) == [TEXT]
 
 
 def recorded(name):
