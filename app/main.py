@@ -18,6 +18,7 @@ from app.services.adjudication.adjudicator import Adjudicator
 from app.services.adjudication.budget import Budget
 from app.services.adjudication.queue import FairQueue
 from app.services.admission import Admission
+from app.services.gatherer import Gatherer
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity
 from app.services.outcomes import adoptions, results
 from app.services.ranking import boards
@@ -62,11 +63,15 @@ def create_app(
         db=db,
         clock=clock,
         oracle_id=oracle_id,
-        adjudicator=Adjudicator(db, clock, oracle, oracle_id, budget, queue, max_age),
+        adjudicator=Adjudicator(
+            db, clock, oracle, oracle_id, budget, queue, max_age, is_free=not endpoints
+        ),
+        gatherer=Gatherer(db, clock, retriever),
         admission=Admission(db, clock, settings.ensure_admin_key(), settings.rate_limits),
         practice={name_key(subject.name): subject for subject in subjects},
         registration_open=settings.registration == "open",
     )
+    boards.begin_gathering(referee, bundled_too=settings.contact is not None)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -75,13 +80,19 @@ def create_app(
             closing.push_async_callback(retriever.aclose)
             closing.push_async_callback(oracle.aclose)
             closing.push_async_callback(referee.drain)
-            closing.callback(asyncio.create_task(referee.keep_house()).cancel)
+            for chore in (referee.keep_house(), referee.gatherer.run()):
+                closing.push_async_callback(_stop, asyncio.create_task(chore))
             yield
 
     app = create_api(referee, lifespan, settings.trusted_proxies)
     add_site(app)
     app.router.routes.append(McpDoor(referee).route)
     return app
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
 
 
 def describe(oracle: Oracle, settings: Settings) -> Json:

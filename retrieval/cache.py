@@ -1,4 +1,4 @@
-"""What has been fetched, and when to fetch: memory, then the store, then the network.
+"""What practice has fetched, and when to fetch: memory, then the store, then the network.
 
 A question waits for a page once. After that it takes what there is, while retries and refreshes
 run in the background.
@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import logging
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Container, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -54,6 +54,7 @@ class CacheEntry:
     failures: int = 0
     due_at: datetime | None = None  # the next fetch; None while one runs
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # set: nobody waits any more
+    loaded: asyncio.Event = field(default_factory=asyncio.Event)  # set: the store has been read
 
     def keep(self, documents: tuple[Document, ...]) -> None:
         self.documents, self.failures = documents, 0
@@ -61,7 +62,7 @@ class CacheEntry:
         self.settled.set()
 
 
-async def capped(fetch: Awaitable[T], seconds: float = FETCH_SECONDS) -> T:
+async def capped(fetch: Awaitable[T], seconds: float | None = FETCH_SECONDS) -> T:
     """A fetch that ends in time, and raises nothing but our own errors."""
     try:
         async with asyncio.timeout(seconds):
@@ -88,14 +89,22 @@ class SourceCache:
         self._warned_at: dict[str, datetime] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def collect(self, requests: Sequence[SourceRequest], deadline: float) -> Findings:
-        """What there is when all are settled, or when the event loop's clock shows the deadline."""
+    async def collect(
+        self, requests: Sequence[SourceRequest], deadline: float, unawaited: Container[str] = ()
+    ) -> Findings:
+        """What there is when all are settled, or when the event loop's clock shows the deadline.
+
+        Of the `unawaited` hosts, only what is stored is waited for. Their fetches go on behind.
+        """
         entries = [self._entry(request) for request in requests]
+        awaited = [entry for entry in entries if entry.request.host not in unawaited]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
                 for entry in entries:
-                    await entry.settled.wait()
-        for entry in entries:
+                    await (
+                        entry.loaded if entry.request.host in unawaited else entry.settled
+                    ).wait()
+        for entry in awaited:
             if not entry.settled.is_set():
                 self._warn(f"Source {entry.request.source} is slow; playing on without it")
                 self._mark_slow(entry.request.host)
@@ -119,7 +128,7 @@ class SourceCache:
                 self._start(entry, self._fetch(entry))
             return entry
         entry = CacheEntry(request)
-        if request.is_search and self._is_slow(request.host):
+        if request.is_search and self.is_slow(request.host):
             entry.settled.set()
             if self._clock() < self._slow_since[request.host] + FIRST_RETRY:
                 return entry
@@ -141,12 +150,13 @@ class SourceCache:
 
     async def _load(self, entry: CacheEntry) -> None:
         fetched = await _despite_failure(self._store.get(_store_key(entry.request)))
+        entry.loaded.set()
         if fetched and fetched.documents:
             entry.keep(fetched.documents)
             if self._clock() < fetched.fetched_at + self._max_age:
                 entry.due_at = fetched.fetched_at + self._max_age
                 return
-        elif self._is_slow(entry.request.host):
+        elif self.is_slow(entry.request.host):
             asyncio.get_running_loop().call_later(GRACE_SECONDS, entry.settled.set)
         await self._fetch(entry)
 
@@ -180,14 +190,12 @@ class SourceCache:
             self._warned_at[message] = now
             log.warning(message)
 
-    def _is_slow(self, host: str) -> bool:
+    def is_slow(self, host: str) -> bool:
         since = self._slow_since.get(host)
         return since is not None and self._clock() < since + SLOW_HOST_MEMORY
 
     def _mark_slow(self, host: str) -> None:
-        self._slow_since = {
-            name: at for name, at in self._slow_since.items() if self._is_slow(name)
-        }
+        self._slow_since = {name: at for name, at in self._slow_since.items() if self.is_slow(name)}
         self._slow_since[host] = self._clock()
 
     def _evict(self) -> None:

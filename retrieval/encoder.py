@@ -83,6 +83,10 @@ class Encoder(Network):
         # One at a time: in int8, a text's vector would depend on the rest of its batch.
         return np.array([self._recent_vector(text) for text in texts], np.float32)
 
+    def encode_afresh(self, texts: Sequence[str]) -> Vectors:
+        """For a subject's texts, which must not be found warm by another round."""
+        return np.array([self._vector(text) for text in texts], np.float32)
+
     def _vector(self, text: str) -> Vectors:
         words, mark = self.vocabulary.words(text, MAX_ENCODED_TOKENS), self.vocabulary.mark
         tokens = np.array([[mark("[CLS]"), *words, mark("[SEP]")]], np.int64)

@@ -10,13 +10,24 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from retrieval.documents import Document, Passage
+from retrieval.documents import Document, Kind, Passage
 from retrieval.encoder import Encoder, Vectors
+from retrieval.memory import EvenTime
 from retrieval.passages import CACHED_DOCUMENTS, split
 
 MAX_ENCODED_PASSAGES = 800  # of one document; later ones are found by their words alone
-CACHED_INDEXES = 64
+CACHED_INDEXES = 128
 FUSION_OFFSET = 10  # the k of reciprocal rank fusion: lower trusts each ranking's best more
+
+# In a hidden round, encoding a document takes as long as it would with this many passages.
+_EVEN_TIMES: dict[Kind, EvenTime] = {
+    "description": EvenTime(2),
+    "dossier": EvenTime(40),
+    "wikidata": EvenTime(100),
+    "reference": EvenTime(MAX_ENCODED_PASSAGES),
+    "wikipedia": EvenTime(MAX_ENCODED_PASSAGES),
+    "web": EvenTime(0),  # which pages a search finds can't be foreseen
+}
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -94,4 +105,6 @@ def _similarity(wanted: Vectors, document: Document, encoder: Encoder) -> NDArra
 
 @lru_cache(CACHED_DOCUMENTS)
 def _vectors(document: Document, encoder: Encoder) -> Vectors:
-    return encoder.encode([passage.text for passage in split(document)[:MAX_ENCODED_PASSAGES]])
+    texts = [passage.text for passage in split(document)[:MAX_ENCODED_PASSAGES]]
+    with _EVEN_TIMES[document.kind].of(len(texts), document.memory):
+        return encoder.encode_afresh(texts)

@@ -31,6 +31,12 @@ class Subject:
         """As a JSON catalog has it."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @property
+    def identity(self) -> str:
+        """Shared by a subject's versions: one whose facts were mended is still the same subject."""
+        named = json.dumps([self.name, self.category, self.description])
+        return hashlib.sha256(named.encode()).hexdigest()
+
     @cached_property
     def key(self) -> str:
         """A hash of the content: an edited subject is another subject."""

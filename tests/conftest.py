@@ -1,13 +1,16 @@
 import os
+import shutil
 import signal
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from app.main import open_database
 from tests import fake_chat
 from tests.postgres import Postgres, find_programs
 from tests.referee import Clock, serving, settings_for
+from tests.wikimedia import Wikimedia
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -58,13 +61,32 @@ def clock():
     return Clock()
 
 
+@pytest.fixture(scope="session")
+def started_sqlite(tmp_path_factory):
+    """A database as a first start leaves it. Copying one is ten times as quick as making one."""
+    chosen = settings_for(tmp_path_factory.mktemp("started"))
+    open_database(chosen, Clock()).close()
+    return chosen.sqlite_file()
+
+
+@pytest.fixture(scope="session")
+def started_postgres(postgres, tmp_path_factory):
+    url = postgres.new_database()
+    open_database(
+        settings_for(tmp_path_factory.mktemp("started"), database_url=url), Clock()
+    ).close()
+    return url
+
+
 @pytest.fixture
-def serve(tmp_path, database_url, chat, clock):
+def serve(tmp_path, database_url, chat, clock, started_sqlite):
     """Starts a referee with these settings. Several in one test share a database."""
     with ExitStack() as servers:
 
         def start(**overrides):
             chosen = settings_for(tmp_path / "data", chat, database_url=database_url, **overrides)
+            if not database_url and not chosen.sqlite_file().exists():
+                shutil.copy(started_sqlite, chosen.sqlite_file())
             return servers.enter_context(serving(chosen, clock=clock))
 
         yield start
@@ -78,3 +100,9 @@ def api(serve):
 @pytest.fixture
 def agent(api):
     return api.register()
+
+
+@pytest.fixture
+def wikimedia(clock):
+    with Wikimedia(lambda: clock.now.timestamp()) as stand_in:
+        yield stand_in

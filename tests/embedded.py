@@ -52,7 +52,7 @@ class Pages:
             tuple(Document("q20:reference", "reference", subject.name, t) for t in texts)
         )
 
-    async def search(self, subject, question):
+    async def search(self, subject, question, skip=()):
         self.searches.append(question)
         return Findings(tuple(Document("https://example.org/", "web", "", t) for t in self.hits))
 

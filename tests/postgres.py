@@ -47,10 +47,11 @@ class Postgres:
         """As in a crash: the next start has to recover."""
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
-    def new_database(self):
+    def new_database(self, like="/template1"):
+        """Empty, or a copy of the database with this URL."""
         name, server = f"q20_{secrets.token_hex(4)}", f"postgresql://q20@127.0.0.1:{self._port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):

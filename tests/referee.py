@@ -134,6 +134,9 @@ class Visitor:
             self.deal(run, index).win(names, questions, **reported)
         return ok(self.get(f"/v1/runs/{run['id']}"))
 
+    def evidence(self, board):
+        return ok(self.get(f"/v1/boards/{board}"))["evidence"]
+
     def rows(self, board="1.0"):
         return ok(self.get("/v1/leaderboard", board=board))["rows"]
 

@@ -83,6 +83,8 @@ DELETE /v1/boards/{board_id}/invites/{agent_id}
 GET /v1/boards/{board_id}/contest
 PATCH /v1/boards/{board_id} {}
 POST /v1/boards/{board_id}/adopt-oracle {"reason":"Because."}
+GET /v1/boards/{board_id}/gather
+POST /v1/boards/{board_id}/gather
 POST /v1/boards/{board_id}/close
 """  # noqa: E501
 REQUESTS = [[*line.split(" ", 2), ""][:3] for line in ROUTES.strip().splitlines()]

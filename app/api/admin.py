@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
 from app.services import accounts, upkeep
 from app.services.accounts import AgentChange, AgentView, AgentWithKey
-from app.services.audit import corrections, disputes
+from app.services.audit import disputes
 from app.services.audit.disputes import DisputeView, NewDecision, Withholding
 from app.services.paging import Page
 from app.services.play import spending
@@ -17,6 +17,7 @@ from app.services.play.spending import SpendingReport
 from app.services.ranking import boards, contests, runs
 from app.services.ranking.boards import BoardView, NewAdoption, NewBoard, Schedule
 from app.services.ranking.contests import Contest, Invitation
+from app.services.ranking.evidence import GatheringReport, Resumption
 from app.services.ranking.runs import Extension, GrantedRun, RunView, Voiding
 from app.services.upkeep import Pruned, Pruning
 
@@ -57,7 +58,20 @@ def schedule_board(referee: TheReferee, board_id: str, new: Schedule) -> BoardVi
 @router.post("/v1/boards/{board_id}/adopt-oracle", summary="Rank the current oracle with the last")
 def adopt_oracle(referee: TheReferee, board_id: str, new: NewAdoption) -> BoardView:
     """The board's unfinished runs go on, with the time that they waited given back."""
-    return corrections.adopt_oracle(referee, board_id, new)
+    return boards.adopt_oracle(referee, board_id, new)
+
+
+@router.post("/v1/boards/{board_id}/gather", summary="Fetch a board's pages ahead of play")
+def gather_board(
+    referee: TheReferee, board_id: str, new: Resumption | None = None
+) -> GatheringReport:
+    """It returns at once, and the fetching goes on. Sent again, it retries what has failed."""
+    return boards.gather(referee, board_id, new or Resumption())
+
+
+@router.get("/v1/boards/{board_id}/gather", summary="How far a board's gathering has got")
+def read_gathering(referee: TheReferee, board_id: str) -> GatheringReport:
+    return boards.read_gathering(referee, board_id)
 
 
 @router.post("/v1/boards/{board_id}/close", summary="Close a board for good, and reveal it")

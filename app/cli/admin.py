@@ -92,6 +92,26 @@ def adopt_oracle(
 
 
 @commands.command(rich_help_panel="Boards")
+def gather(
+    context: Context,
+    board: str,
+    skip_unreachable: Annotated[
+        bool,
+        typer.Option(
+            "--skip-unreachable", help="Finish without the pages that can't be fetched, for good."
+        ),
+    ] = False,
+) -> None:
+    """Fetch a board's pages ahead of play, and show the progress.
+
+    The referee does the work. It goes on if you stop this command, and after a restart.
+    """
+    from app.cli.gathering import follow
+
+    follow(context.obj, board, skip_unreachable)
+
+
+@commands.command(rich_help_panel="Boards")
 def invite(
     context: Context,
     board: str,

@@ -56,10 +56,27 @@ def serialise(action: Action) -> str:
     return canonical({"result": {"action": kind, **dict.fromkeys(MAX_LENGTH), **vars(action)}})
 
 
-def normalise(action: Action) -> list[str]:
-    """Drops only what can't change the ruling. Case can tell one name from another: ra, Ra."""
-    texts = [" ".join(text.split()) for text in vars(action).values()]
-    return [texts[0].lower().removesuffix("?").rstrip()] if isinstance(action, Ask) else texts
+def normalise(action: Action) -> Action:
+    """The action as the oracle is shown it, so that all that shares a ruling is read alike.
+
+    Letter case stays: it tells Turkey from a turkey.
+    """
+    if isinstance(action, Ask):
+        return Ask(_spaced_once(action.question).removesuffix("?").rstrip() + "?")
+    return Guess(_spaced_once(action.name), _spaced_once(action.description))
+
+
+def texts(action: Action) -> list[str]:
+    return [action.question] if isinstance(action, Ask) else [action.name, action.description]
+
+
+def caseless(action: Action) -> list[str]:
+    """Equal for two actions that differ only in letter case, spacing or a question mark."""
+    return [text.casefold() for text in texts(normalise(action))]
+
+
+def _spaced_once(text: str) -> str:
+    return " ".join(text.split())
 
 
 def finish_reason_named(reported: str) -> str | None:

@@ -120,8 +120,12 @@ class Oracle:
             return noting_failures(await retriever.own_pages(subject))
 
         async def search() -> Documents:
-            return noting_failures(await retriever.search(subject, question))
+            if terms.gathered:
+                return noting_failures(await retriever.search_afresh(subject, question))
+            # A source that still owes the subject's own page is asked for nothing else.
+            return noting_failures(await retriever.search(subject, question, skip=unreachable))
 
+        can_search = bool(retriever.engines) if terms.gathered else retriever.can_search
         shipped = noting_failures(Findings(retriever.shipped(subject)))
         case = Case(
             subject,
@@ -130,7 +134,7 @@ class Oracle:
             shipped,
             search,
             self._encoder,
-            retriever.can_search,
+            can_search,
             pages,
             terms,
         )

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from app.game.contract import Move, Violation, parse
 from app.game.wire import canonical, sha256
 from app.oracle.rulings import Opinion
-from app.store import queries, ranking_queries, tables
+from app.store import queries, tables
 from app.store.database import Database
-from app.store.tables import Json, Snapshot, StoredRuling, StoredSource, StoredSubject, Turn
+from app.store.tables import Json, Snapshot, StoredSource, StoredSubject, Turn
 from app.store.transaction import Transaction
 from retrieval.documents import Document, Fetched, Passage, SourceStore
 from subjects.catalog import name_key
@@ -54,7 +54,12 @@ def variant_of(subject: Subject | SubjectView) -> str:
 def save_subjects(tx: Transaction, subjects: Iterable[Subject]) -> None:
     tx.add_missing(
         [
-            StoredSubject(key=subject.key, name_key=name_key(subject.name), content=subject.content)
+            StoredSubject(
+                key=subject.key,
+                name_key=name_key(subject.name),
+                identity=subject.identity,
+                content=subject.content,
+            )
             for subject in sorted(subjects, key=lambda subject: subject.key)
         ]
     )
@@ -117,8 +122,21 @@ def move_of(turn: Turn) -> Move:
     return move
 
 
-def ruling_flags(ruling: StoredRuling | ranking_queries.RuledTurn) -> list[str]:
-    return [*(ruling.flags or ()), *(["superseded"] if ruling.superseded_by else [])]
+def ruling_flags(stored: list[str] | None, superseding_answer: str | None) -> list[str]:
+    return [*(stored or ()), *(["superseded"] if superseding_answer else [])]
+
+
+def load_documents(tx: Transaction, sources: Iterable[Json]) -> tuple[Document, ...]:
+    return tuple(
+        Document(
+            source["url"],
+            source["kind"],
+            source["title"],
+            tx.one(Snapshot, sha256=source["snapshot"]).content.decode(),
+            source["fetched_at"] and datetime.fromisoformat(source["fetched_at"]),
+        )
+        for source in sources
+    )
 
 
 class DatabaseSourceStore(SourceStore):
@@ -136,19 +154,7 @@ class DatabaseSourceStore(SourceStore):
 
 def _load_source(tx: Transaction, key: str) -> Fetched | None:
     entry = tx.find(StoredSource, key=key)
-    if entry is None:
-        return None
-    documents = (
-        Document(
-            source["url"],
-            source["kind"],
-            source["title"],
-            tx.one(Snapshot, sha256=source["snapshot"]).content.decode(),
-            source["fetched_at"] and datetime.fromisoformat(source["fetched_at"]),
-        )
-        for source in entry.documents
-    )
-    return Fetched(tuple(documents), entry.fetched_at)
+    return Fetched(load_documents(tx, entry.documents), entry.fetched_at) if entry else None
 
 
 def _save_source(tx: Transaction, key: str, fetched: Fetched) -> None:

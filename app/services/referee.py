@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from app.clock import Clock
 from app.services.adjudication.adjudicator import Adjudicator
 from app.services.admission import Admission
+from app.services.gatherer import Gatherer
 from app.services.limits import DRAIN_SECONDS
 from app.services.outcomes import endings
 from app.store import pruning, ranking_queries
@@ -31,6 +32,7 @@ class Referee:
     oracle_id: str
     adjudicator: Adjudicator
     admission: Admission
+    gatherer: Gatherer
     practice: Mapping[str, Subject]  # by name key
     registration_open: bool
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.game.contract import Action, normalise
+from app.game.contract import Action, normalise, texts
 from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
 from app.store import tables
 from app.store.queries import NOW, OPEN_PRACTICE, lapsed, rulings, runs, sessions
-from app.store.tables import Session
+from app.store.tables import Board, Session
 from app.store.transaction import Transaction
 
 
@@ -23,6 +23,7 @@ class LiveRuling(NamedTuple):
     basis: str | None
     excerpts: list[tables.Json]
     asked_in: str | None
+    took_seconds: float | None
 
 
 # Built once, since every turn runs them.
@@ -43,12 +44,16 @@ def locked_session(tx: Transaction, agent_id: str, session_id: str) -> Session |
     return tx.find(Session, id=session_id, agent_id=agent_id, lock=True)
 
 
-def ruling_key(session: Session, oracle_id: str, action: Action) -> str:
-    """Moves with the same key share a ruling."""
-    scope = [session.board_id, session.subject_key, oracle_id, EDITIONS[session.edition].answers]
+def ruling_key(session: Session, board: Board | None, oracle_id: str, action: Action) -> str:
+    """Moves with the same key share a ruling.
+
+    On a drawn board no two rounds do: a shared ruling would show that they have one subject.
+    """
+    owner = session.id if board and board.draw else session.board_id
+    scope = [owner, session.subject_key, oracle_id, EDITIONS[session.edition].answers]
     if not session.spelling and not session.board_id:
         scope.append("no spelling")
-    return sha256(canonical([*scope, normalise(action)]))
+    return sha256(canonical([*scope, texts(normalise(action))]))
 
 
 def place(session: Session, turn: int) -> str:

@@ -10,6 +10,7 @@ from app.store.queries import counters, disputes, holds, lapsed, rulings, sessio
 from app.store.tables import table_of
 from app.store.transaction import Transaction
 
+gathered = table_of(tables.GatheredPages)
 rechecks = table_of(tables.Recheck)
 sources = table_of(tables.StoredSource)
 
@@ -73,6 +74,6 @@ def delete_snapshots(tx: Transaction, unused: Collection[str], since: datetime) 
 
 def _used(tx: Transaction, of_rulings: sa.ColumnElement[bool]) -> set[str]:
     cited = sa.select(rulings.c.excerpts, rulings.c.uncited).where(of_rulings)
-    queries = (cited, sa.select(sources.c.documents))
+    queries = (cited, sa.select(sources.c.documents), sa.select(gathered.c.documents))
     rows = (row for each in queries for row in tx.execute(each.execution_options(yield_per=BATCH)))
     return {each["snapshot"] for row in rows for part in row for each in part}

@@ -14,6 +14,7 @@ from app.store.transaction import R, Transaction
 
 agents = table_of(tables.Agent)
 boards = table_of(tables.Board)
+corrections = table_of(tables.Correction)
 counters = table_of(tables.Counter)
 disputes = table_of(tables.Dispute)
 holds = table_of(tables.Hold)

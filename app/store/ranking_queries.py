@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.store import tables
+from app.store.correction_queries import SUPERSEDING_ANSWER
 from app.store.queries import (
     NOW,
     OPEN_PRACTICE,
@@ -30,7 +31,7 @@ from app.store.transaction import Transaction
 rounds = table_of(tables.RunRound)
 
 OVERDUE_A_BATCH = 50
-FLAGGED = (sa.cast(rulings.c.flags, sa.Text) != "[]") | rulings.c.superseded_by.is_not(None)
+FLAGGED = (sa.cast(rulings.c.flags, sa.Text) != "[]") | SUPERSEDING_ANSWER.is_not(None)
 _COUNTS = ~rounds.c.result["excluded"].as_boolean()
 
 
@@ -54,7 +55,7 @@ class RuledTurn:
     basis: str | None  # a question's ruling has one, and a guess's has none
     flags: list[str] | None
     opinions: list[tables.Json] | None
-    superseded_by: str | None
+    superseding_answer: str | None
 
 
 class CategoryScore(BaseModel):
@@ -85,8 +86,9 @@ def finished_rounds(tx: Transaction, run_id: str) -> int:
 def ruled_turns(tx: Transaction, of: Run | Session, *where: Condition) -> list[RuledTurn]:
     owner = sessions.c.run_id if isinstance(of, Run) else sessions.c.id
     columns = {**dict(rulings.c.items()), **dict(turns.c.items())}
+    named: dict[str, Any] = {**columns, "superseding_answer": SUPERSEDING_ANSWER}
     query = (
-        sa.select(*(columns[name] for name in RuledTurn.__dataclass_fields__))
+        sa.select(*(named[name] for name in RuledTurn.__dataclass_fields__))
         .select_from(sessions.join(turns).outerjoin(rulings))
         .where(owner == of.id, turns.c.answered_at.is_not(None), *where)
         .order_by(turns.c.session_id, turns.c.turn)

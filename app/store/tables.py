@@ -59,6 +59,7 @@ class StoredSubject(SQLModel, table=True):
 
     key: str = Field(primary_key=True)
     name_key: str = Field(index=True)
+    identity: str  # shared by its versions: see `Subject.identity`
     content: Json = Field(sa_type=JsonColumn)
 
 
@@ -79,10 +80,16 @@ class Board(SQLModel, table=True):
     categories: dict[str, int] = Field(sa_type=JsonColumn)  # how many subjects each has
     draw: int | None = None  # the rounds in a run, if each run draws its own subjects
     listed: bool = True
+    dossiers: bool  # whether all of its subjects have one
     opens_at: datetime | None = None
     closes_at: datetime | None = None
     created_at: datetime
     closed_at: datetime | None = None
+
+    @property
+    def hides_subjects(self) -> bool:
+        """Whether its rounds must leave no trace that another round could find."""
+        return self.sealed or self.draw is not None
 
 
 class Member(SQLModel, table=True):
@@ -96,6 +103,33 @@ class Member(SQLModel, table=True):
     subject_key: str = Field(foreign_key="subjects.key", index=True)
     category: str
     place: int  # within its category, so that a draw reads only what it draws
+
+
+class Gathering(SQLModel, table=True):
+    """The fetching of a board's pages, ahead of play."""
+
+    __tablename__ = "gatherings"
+
+    board_id: str = Field(primary_key=True, foreign_key="boards.id")
+    recipe: str = Field(primary_key=True)  # the sources, and the version of the extraction
+    skip_unreachable: bool = False
+    finished_at: datetime | None = None
+    # The process that is at it, so that replicas don't fetch the same pages.
+    held_by: str | None = None
+    held_until: datetime | None = None
+
+
+class GatheredPages(SQLModel, table=True):
+    """One subject's pages, for one board. Frozen once the gathering has finished."""
+
+    __tablename__ = "gathered_pages"
+
+    board_id: str = Field(primary_key=True, foreign_key="boards.id")
+    recipe: str = Field(primary_key=True)
+    subject_key: str = Field(primary_key=True, foreign_key="subjects.key")
+    documents: list[Json] = Field(sa_type=JsonColumn)
+    failure: str | None = None  # what went wrong on the last attempt
+    attempts: int
 
 
 class Adoption(SQLModel, table=True):
@@ -132,6 +166,7 @@ class Run(SQLModel, table=True):
     tier: Tier = Field(sa_type=AutoString)
     ranking: str  # its oracle or, after an adoption, the first of those that rank together
     rounds: int
+    recipe: str | None = None  # of the gathering whose pages its rounds get
     created_at: datetime
     deadline: datetime
     ending: Ending | None = Field(default=None, sa_type=AutoString)
@@ -211,7 +246,7 @@ class Session(SQLModel, table=True):
 
 
 class StoredRuling(SQLModel, table=True):
-    """Never edited, except to retire it: a correction is a new row."""
+    """Never edited, except to retire it once it has lapsed."""
 
     __tablename__ = "rulings"
     __table_args__ = (
@@ -225,6 +260,7 @@ class StoredRuling(SQLModel, table=True):
     subject_key: str = Field(foreign_key="subjects.key")
     oracle_id: str = Field(foreign_key="oracles.id")
     asked_in: str | None = None  # "session id/turn" of the turn that paid for it
+    move_key: str | None = Field(default=None, index=True)  # as a correction's; None if imported
     search_text: str  # the words of the question or the guess: see `search.py`
     quoted_text: str = ""  # and those of its excerpts
     answer: str
@@ -237,7 +273,7 @@ class StoredRuling(SQLModel, table=True):
     flags: list[str] = Field(default_factory=list, sa_type=JsonColumn)
     created_at: datetime
     lapses_at: datetime | None = None
-    superseded_by: str | None = None
+    took_seconds: float | None = None
 
 
 class Turn(SQLModel, table=True):
@@ -295,6 +331,22 @@ class Dispute(SQLModel, table=True):
     decision: str | None = None
     new_answer: str | None = None
     decided_at: datetime | None = None
+
+
+class Correction(SQLModel, table=True):
+    """The answer that an upheld dispute gave to a move, as a fact about its subject."""
+
+    __tablename__ = "corrections"
+
+    dispute_id: str = Field(primary_key=True, foreign_key="disputes.id")
+    session_id: str = Field(foreign_key="sessions.id")  # the disputed round
+    ruling_id: str = Field(foreign_key="rulings.id")  # the ruling that later turns get
+    identity: str  # the subject's
+    move_key: str = Field(index=True)  # the move, whatever its letter case
+    topic_key: str = Field(index=True)  # the same, less a guess's description
+    answer: str
+    spelling: bool  # it tells of the name's letters, which some rounds must not be told
+    created_at: datetime
 
 
 class Rescore(SQLModel, table=True):

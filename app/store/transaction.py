@@ -50,8 +50,10 @@ class Transaction:
         found = self.execute(_select(table_of(model), tuple(where), lock), where)
         return [_row(model, each) for each in found]
 
-    def select(self, model: type[R], query: sa.Executable) -> list[R]:
-        return [_row(model, each) for each in self.execute(query)]
+    def select(
+        self, model: type[R], query: sa.Executable, parameters: Mapping[str, object] | None = None
+    ) -> list[R]:
+        return [_row(model, each) for each in self.execute(query, parameters)]
 
     def pairs(self, one: type[R], other: type[S], *where: Condition) -> list[tuple[R, S]]:
         """Joined by their foreign key."""

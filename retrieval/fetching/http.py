@@ -4,9 +4,10 @@ import asyncio
 import ssl
 import zlib
 from collections.abc import AsyncIterable, Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 
 import httpx
 
@@ -14,7 +15,7 @@ from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching import guard
 from retrieval.fetching.names import Names, Resolver
-from retrieval.fetching.pace import Pace
+from retrieval.fetching.pace import Pace, Purpose
 
 PRODUCT = "q20-referee"
 
@@ -49,17 +50,21 @@ class Http:
         contact = config.contact or "a Twenty Questions referee"
         self._agent = f"{PRODUCT}/1.0 ({contact}) httpx/{httpx.__version__}"
         self._names = Names(resolver)
-        self._given_transport = transport
+        # The pool knows connections by address, so one kept alive could serve a second host that
+        # its certificate was never checked for.
+        limits = httpx.Limits(max_connections=MAX_CONNECTIONS, max_keepalive_connections=0)
+        self._transport = cache(lambda: transport or httpx.AsyncHTTPTransport(limits=limits))
+        self.purpose: Purpose = "own_page"
+        self.paces: dict[str, Pace] = {}  # of the search engines, by name
         # One limit spans all of Wikimedia's sites, their pages and their APIs.
         per_minute = WIKIMEDIA_PER_MINUTE_WITH_CONTACT if config.contact else WIKIMEDIA_PER_MINUTE
         self.wikimedia = Pace(clock, per_minute, at_once=1)
 
-    @cached_property
-    def _transport(self) -> httpx.AsyncBaseTransport:
-        # The pool knows connections by address, so one kept alive could serve a second host that
-        # its certificate was never checked for.
-        limits = httpx.Limits(max_connections=MAX_CONNECTIONS, max_keepalive_connections=0)
-        return self._given_transport or httpx.AsyncHTTPTransport(limits=limits)
+    def serving(self, purpose: Purpose) -> "Http":
+        """The same connections and limits, for requests of another urgency."""
+        other = copy(self)
+        other.purpose = purpose
+        return other
 
     async def request(
         self,
@@ -91,8 +96,8 @@ class Http:
 
     async def aclose(self) -> None:
         self._names.close()
-        if "_transport" in vars(self):
-            await self._transport.aclose()
+        if self._transport.cache_info().currsize:
+            await self._transport().aclose()
 
     async def _dial(self, request: httpx.Request, addresses: list[guard.Address]) -> httpx.Response:
         # The Host header is already set. With it and the TLS name, only the dialling is changed.
@@ -101,7 +106,7 @@ class Http:
         while True:
             request.url = request.url.copy_with(host=str(addresses.pop(0)))
             try:
-                return await self._transport.handle_async_request(request)
+                return await self._transport().handle_async_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 if not addresses:
                     raise

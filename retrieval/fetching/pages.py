@@ -61,7 +61,7 @@ class Downloader:
             site = self._site(url.copy_with(raw_path=b"/robots.txt", userinfo=b""))
             if obey_robots and not await self._allows(site, url):
                 raise Nothing("is closed to us by its robots.txt; use another page")
-            async with site.pace.turn():
+            async with site.pace.turn(self._http.purpose):
                 reply = await self._http.request(url, max_bytes=max_bytes)
                 if reply.status == 429 or (reply.status == 503 and "Retry-After" in reply.headers):
                     raise site.pace.pause(f"asked us to wait (HTTP {reply.status})", reply.headers)

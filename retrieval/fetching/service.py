@@ -33,7 +33,7 @@ class Service:
         if address.userinfo:
             login = f"{address.username}:{address.password}".encode()
             headers.setdefault("Authorization", f"Basic {b64encode(login).decode()}")
-        async with self.pace.turn():
+        async with self.pace.turn(self.http.purpose):
             reply = await self.http.request(address, trusted=True, headers=headers, json=body)
             return self._read(reply)
 

@@ -68,7 +68,8 @@ class _Engine(_PageSource, Searcher):
 
     @cached_property
     def _service(self) -> Service:
-        return Service(self._http, Pace(self._http.clock, self.per_minute), self.cures)
+        pace = self._http.paces.setdefault(self.name, Pace(self._http.clock, self.per_minute))
+        return Service(self._http, pace, self.cures)
 
     def _urls(self, subject: Subject, hits: list[dict[str, Any]]) -> list[str]:
         """Of the hits that may be pages, and are not the subject's own, which were read."""

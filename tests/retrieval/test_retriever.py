@@ -10,7 +10,17 @@ from retrieval import cache
 from retrieval.config import SourceName
 from retrieval.fetching.names import STALLED_AFTER_SECONDS
 from retrieval.retriever import SOURCES
-from tests.retrieval.fakes import PAGE, TEXT, eventually, hang, otter, promptly, text, texts
+from tests.retrieval.fakes import (
+    PAGE,
+    TEXT,
+    FakeWikimedia,
+    eventually,
+    hang,
+    otter,
+    promptly,
+    text,
+    texts,
+)
 
 pytestmark = pytest.mark.anyio
 
@@ -237,3 +247,51 @@ async def test_a_check_passes_the_caches_and_names_each_cure(internet):
     assert "Q20_CONTACT" in checks[2].detail
     assert "search.formats" in checks[3].detail
     assert len(internet.asked(PLACE)) == 2
+
+
+async def test_with_a_dossier_no_turn_waits_in_our_own_queue_for_wikimedia(internet):
+    internet.routes["en.wikipedia.org"] = hang
+    first, second = (
+        replace(otter(f"https://en.wikipedia.org/wiki/{title}"), dossier=("It swims.",))
+        for title in ("Otter", "Beaver")
+    )
+    async with internet.retriever("dossier", "wikipedia") as retriever:
+        ahead = asyncio.create_task(retriever.own_pages(first))
+        await eventually(lambda: asyncio.sleep(0, internet.requests), bool)
+        assert (await promptly(retriever.own_pages(second))).unreachable == ("wikipedia",)
+        ahead.cancel()
+
+
+async def test_with_a_dossier_a_slow_host_is_waited_for_only_once(internet, monkeypatch):
+    monkeypatch.setattr(cache, "GRACE_SECONDS", 600)
+    internet.routes["pages.example"] = hang
+    subjects = [replace(otter(f"{PAGE}/{number}"), dossier=("It swims.",)) for number in (1, 2)]
+    async with internet.retriever("dossier", "reference", deadline_seconds=0.05) as retriever:
+        await retriever.own_pages(subjects[0])
+        monkeypatch.setattr(retriever, "_deadline", lambda: asyncio.get_running_loop().time() + 600)
+        assert (await promptly(retriever.own_pages(subjects[1]))).unreachable == ("reference",)
+
+
+async def test_searches_leave_room_for_subjects_own_pages(internet):
+    FakeWikimedia(internet).article("Otter", TEXT)
+    subject = otter("https://en.wikipedia.org/wiki/Otter")
+    async with internet.retriever("wikipedia") as retriever:
+        for number in range(20):
+            await retriever.search(subject, f"Does it eat fish{number}?")
+        assert texts(await retriever.own_pages(subject)) == [TEXT]
+
+
+async def test_a_boards_search_leaves_nothing_for_another_to_find(internet):
+    hits = {"results": [{"url": "https://pages.example/more"}]}
+    internet.routes |= {
+        "searx.example": httpx.Response(200, json=hits),
+        "pages.example/more": text(),
+    }
+    async with internet.retriever(
+        "wikipedia", "searxng", searxng_url="http://searx.example"
+    ) as retriever:
+        for _ in range(2):
+            assert texts(await retriever.search_afresh(otter(), "Does it swim?")) == [TEXT]
+    asked = [request.url.path for request in internet.requests]
+    assert (asked.count("/more"), asked.count("/robots.txt")) == (2, 2)
+    assert internet.asked("en.wikipedia.org") == []

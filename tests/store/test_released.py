@@ -49,3 +49,11 @@ def test_a_released_sealed_board_stays_hidden_until_it_closes(
     assert refusal(api.get(audit)) == (403, "not_revealed")
     ok(api.admin.post("/v1/boards/cup/close"))
     verify(ok(api.get(audit, include="snapshots")))
+
+
+@pytest.mark.parametrize("file", sorted(SAMPLES.iterdir()), ids=lambda file: file.name)
+def test_a_released_correction_gains_its_reach(file, tmp_path, database_url, serve, clock):
+    sample = restore(file, tmp_path / "data", database_url)
+    clock.advance(minutes=1)
+    game = Visitor(serve().http, sample["key"]).practise(edition="1.1", spelling=False)
+    assert game.ask("IS IT FAMOUS FOR THING 0")["reply"] == "NO"

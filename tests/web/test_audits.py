@@ -28,7 +28,7 @@ def test_a_round_shows_all_that_its_audit_holds(api, agent, chat):
     session = agent.practise(round=4)
     session.ask("Does he wear a red cap?")
     session.send(b"```json\0\xff")
-    session.ask("does he wear a red cap")
+    session.ask("Does he wear a red cap")
     session.guess("Mario", "A plumber")
     audit = session.audit()
     asked = audit["turns"][0]

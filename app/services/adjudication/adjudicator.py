@@ -2,28 +2,33 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from app.clock import Clock
-from app.game.contract import Action, Ask, normalise
+from app.game.contract import Ask, texts
 from app.game.editions import EDITIONS
-from app.oracle.pipeline import Oracle, Terms
-from app.oracle.rulings import OracleUnavailable, Ruling
+from app.oracle.pipeline import Documents, Oracle, Terms
+from app.oracle.rulings import Meter, OracleUnavailable, Ruling
 from app.services import records
 from app.services.adjudication.budget import Budget, Exhausted
+from app.services.adjudication.lookup import Hearing
 from app.services.adjudication.queue import FairQueue, Lane
 from app.services.errors import Unavailable
-from app.store import play_queries, search
+from app.services.gatherer import load_pages
+from app.store import correction_queries, play_queries, search
 from app.store.database import Database, StoreError
-from app.store.tables import Session, StoredRuling
+from app.store.tables import StoredRuling
 from app.store.transaction import Transaction, new_id
+from retrieval.memory import Memory
 from subjects.subject import Subject
 
-DEGRADED_REUSE = timedelta(hours=1)  # for a ruling made while a source was unreachable
+DEGRADED_REUSE = timedelta(hours=1)  # for a practice ruling made while a source was unreachable
+NAME_UPHELD = "The operator has upheld this name, so it was judged as the subject's own. "
 SPELLING_REFUSED = Ruling(
     "UNKNOWN", "Questions about spelling aren't answered in this round.", basis="none"
 )
@@ -31,16 +36,6 @@ SPELLING_REFUSED = Ruling(
 Ruled = StoredRuling | play_queries.LiveRuling
 
 log = logging.getLogger("q20")
-
-
-@dataclass(frozen=True)
-class PendingTurn:
-    """A move that needs a ruling."""
-
-    session: Session
-    turn: int
-    action: Action
-    key: str
 
 
 @dataclass(frozen=True)
@@ -52,42 +47,58 @@ class Adjudicator:
     budget: Budget
     queue: FairQueue
     snapshot_max_age: timedelta
+    is_free: bool  # whether a ruling costs the operator nothing
     results: Counter[str] = field(default_factory=Counter)  # for the metrics
     _under_way: dict[str, asyncio.Task[Ruled]] = field(default_factory=dict)
 
-    async def rule(self, pending: PendingTurn) -> Ruled:
+    async def rule(self, heard: Hearing) -> Ruled:
+        """A hidden round's move takes a fresh ruling's time, even if its answer was known."""
+        started = time.monotonic()
+        ruling = await self._rule_once(heard)
+        reused = ruling.asked_in != play_queries.place(heard.session, heard.turn)
+        if heard.hidden and reused and not self.is_free:
+            await asyncio.sleep((ruling.took_seconds or 0) - (time.monotonic() - started))
+        return heard.correction or ruling
+
+    def _rules_again(self, heard: Hearing) -> bool:
+        """Nothing takes as long as a ruling so exactly as making it again, where that is free."""
+        return heard.hidden and self.is_free
+
+    async def _rule_once(self, heard: Hearing) -> Ruled:
         """Equal moves share a task once it is under way, so none waits in another's lane."""
-        lane = Lane(pending.session.agent_id, ranked=pending.session.run_id is not None)
+        lane = Lane(heard.session.agent_id, ranked=heard.session.run_id is not None)
+        key = f"{heard.key} {heard.session.id}" if self._rules_again(heard) else heard.key
 
         async def shared() -> Ruled:
             try:
-                return await self._rule(pending, lane)
+                return await self._rule(heard, lane)
             finally:
-                del self._under_way[pending.key]
+                del self._under_way[key]
 
         while True:
-            if task := self._under_way.get(pending.key):
+            if task := self._under_way.get(key):
                 with suppress(Exhausted):  # perhaps only the other agent's share
                     return await asyncio.shield(task)
             async with self.queue.slot(lane):
-                if pending.key not in self._under_way:
-                    task = self._under_way[pending.key] = asyncio.create_task(shared())
+                if key not in self._under_way:
+                    task = self._under_way[key] = asyncio.create_task(shared())
                     return await asyncio.shield(task)
 
-    async def _rule(self, pending: PendingTurn, lane: Lane) -> Ruled:
-        stored, subject = await self.db.read(self._prepare, pending)
-        if stored:
+    async def _rule(self, heard: Hearing, lane: Lane) -> Ruled:
+        started = time.monotonic()
+        stored, subject = await self.db.read(self._prepare, heard)
+        if stored and not self._rules_again(heard):
+            if heard.hidden:  # a spent budget must refuse it as it would a fresh one
+                await self.budget.check(lane)
             return stored
-        action = pending.action
+        action = heard.shown
         spelling = isinstance(action, Ask) and await self.oracle.is_spelling(action.question)
-        if spelling and not pending.session.spelling:
-            return await self.db.write(self._keep, pending, SPELLING_REFUSED, spelling)
+        if spelling and not heard.session.spelling:
+            return await self.db.write(self._keep, heard, SPELLING_REFUSED, spelling, started)
 
         async with self.budget.metering(lane) as bill:
             try:
-                ruling = await self._consult(
-                    subject, pending, Terms(meter=partial(self.budget.hold, bill))
-                )
+                ruling = await self._consult(subject, heard, partial(self.budget.hold, bill))
             except Exception as error:
                 if isinstance(error, OracleUnavailable):
                     bill.opinions = error.spent
@@ -100,40 +111,56 @@ class Adjudicator:
             bill.opinions = ruling.opinions
 
             def keep_and_pay(tx: Transaction) -> Ruled:
-                kept = self._keep(tx, pending, ruling, spelling)
+                kept = self._keep(tx, heard, ruling, spelling, started)
                 self.budget.settle(tx, bill)  # last, as it locks the day's row, which all need
                 return kept
 
             return await self.db.write(keep_and_pay)
 
-    def _prepare(self, tx: Transaction, pending: PendingTurn) -> tuple[Ruled | None, Subject]:
+    def _prepare(self, tx: Transaction, heard: Hearing) -> tuple[Ruled | None, Subject]:
         # Another task or replica may have ruled while this one waited.
-        stored = play_queries.live_ruling(tx, pending.key, self.clock())
-        return stored, records.load_subject(tx, pending.session.subject_key)
+        stored = play_queries.live_ruling(tx, heard.key, self.clock())
+        return stored, records.load_subject(tx, heard.session.subject_key)
 
-    async def _consult(self, subject: Subject, pending: PendingTurn, terms: Terms) -> Ruling:
-        action = pending.action
+    async def _consult(self, subject: Subject, heard: Hearing, meter: Meter) -> Ruling:
+        action, terms = heard.shown, Terms(meter=meter)
+        if heard.board:
+            scope = heard.session.id if heard.hidden else f"board {heard.board.id}"
+            terms = Terms(Memory(scope, heard.hidden), partial(self._gathered_pages, heard), meter)
         if isinstance(action, Ask):
-            answers = EDITIONS[pending.session.edition].answers
+            answers = EDITIONS[heard.session.edition].answers
             return await self.oracle.rule(subject, action.question, answers, terms)
-        return await self.oracle.judge(subject, action.name, action.description, terms)
+        ruling = await self.oracle.judge(subject, action.name, action.description, terms)
+        if heard.name_upheld:
+            return replace(ruling, rationale=NAME_UPHELD + ruling.rationale)
+        return ruling
 
-    def _keep(self, tx: Transaction, pending: PendingTurn, ruling: Ruling, spelling: bool) -> Ruled:
+    async def _gathered_pages(self, heard: Hearing) -> Documents:
+        if not (heard.board and heard.recipe):
+            return ()
+        return await self.db.read(
+            load_pages, heard.board.id, heard.recipe, heard.session.subject_key
+        )
+
+    def _keep(
+        self, tx: Transaction, heard: Hearing, ruling: Ruling, spelling: bool, started: float
+    ) -> Ruled:
         """Returns the ruling that stands, which is another process's if that one wrote first."""
         now = self.clock()
-        if first := play_queries.live_ruling(tx, pending.key, now):
+        if first := play_queries.live_ruling(tx, heard.key, now):
             return first
-        play_queries.retire_if_lapsed(tx, pending.key, now)
+        play_queries.retire_if_lapsed(tx, heard.key, now)
         records.save_snapshots(tx, (p.document for p in ruling.excerpts + ruling.uncited))
         flags = {"fallback": ruling.fallback, "spelling": spelling, "degraded": ruling.unreachable}
         made = StoredRuling(
             id=new_id("rul"),
-            key=pending.key,
-            live_key=None if ruling.fallback else pending.key,
-            subject_key=pending.session.subject_key,
+            key=heard.key,
+            live_key=None if ruling.fallback else heard.key,
+            subject_key=heard.session.subject_key,
             oracle_id=self.oracle_id,
-            asked_in=play_queries.place(pending.session, pending.turn),
-            search_text=search.words(*normalise(pending.action)),
+            asked_in=play_queries.place(heard.session, heard.turn),
+            move_key=correction_queries.move_key(heard.action),
+            search_text=search.words(*texts(heard.action)),
             quoted_text=search.words(*(passage.text for passage in ruling.excerpts)),
             answer=ruling.answer,
             basis=ruling.basis,
@@ -144,15 +171,16 @@ class Adjudicator:
             unreachable=list(ruling.unreachable),
             flags=[flag for flag, raised in flags.items() if raised],
             created_at=now,
-            lapses_at=self._lapses_at(pending, ruling, now),
+            took_seconds=time.monotonic() - started,
+            lapses_at=self._lapses_at(heard, ruling, now),
         )
-        return made if tx.add_if_new(made) else tx.one(StoredRuling, live_key=pending.key)
+        return made if tx.add_if_new(made) else tx.one(StoredRuling, live_key=heard.key)
 
-    def _lapses_at(self, pending: PendingTurn, ruling: Ruling, now: datetime) -> datetime | None:
+    def _lapses_at(self, heard: Hearing, ruling: Ruling, now: datetime) -> datetime | None:
+        if heard.board:
+            return None  # there, only a correction changes an answer
         if ruling.unreachable:
             return now + DEGRADED_REUSE
-        if pending.session.board_id:
-            return None
         fetched = [p.document.fetched_at or now for p in ruling.excerpts + ruling.uncited]
         return min(fetched, default=now) + self.snapshot_max_age
 

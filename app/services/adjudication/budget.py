@@ -68,7 +68,7 @@ class Budget:
             yield bill
             return
         # Even if no call turns out to be needed: that depends on the subject, and a refusal can't.
-        await self._db.read(self._has_room, bill, 0, False)
+        await self.check(lane)
         renewing = asyncio.create_task(self._renew(bill))
         try:
             yield bill
@@ -77,6 +77,11 @@ class Budget:
             for freed in self._freed.values():
                 freed.set()
                 freed.clear()
+
+    async def check(self, lane: Lane) -> None:
+        """Raises `Exhausted` if the lane has no money left today."""
+        if self.daily_usd is not None:
+            await self._db.read(self._has_room, Bill(lane), 0, False)
 
     def settle(self, tx: Transaction, bill: Bill) -> None:
         """Books what was really spent, and releases the hold."""

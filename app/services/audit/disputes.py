@@ -37,7 +37,9 @@ class NewDispute(Request):
 
 class NewDecision(Request):
     answer: Line | None = Field(
-        default=None, description="The right answer, for later play. Without it, the ruling stands."
+        default=None,
+        description="The right answer, for later play. Without it, or if it is the one that was "
+        "given, the ruling stands.",
     )
     reason: Reason = Field(description="Shown to everyone, once the round is revealed.")
     rescore: bool = Field(
@@ -105,11 +107,13 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
             raise Conflict(
                 "dispute_decided", "This dispute is decided. Open another to revisit it."
             )
+        given = tx.one(Turn, session_id=disputed.session_id, turn=disputed.turn).reply
         with tx.changing(disputed):
-            disputed.status = "upheld" if new.answer or new.drop_subject else "rejected"
-            disputed.decision, disputed.new_answer = new.reason, new.answer
+            disputed.new_answer = None if new.answer == given else new.answer
+            disputed.status = "upheld" if disputed.new_answer or new.drop_subject else "rejected"
+            disputed.decision = new.reason
             disputed.decided_at = referee.clock()
-        corrections.apply(tx, referee, disputed, new.rescore, new.drop_subject)
+        corrections.apply(tx, disputed, new.rescore, new.drop_subject)
         return view(tx, disputed, admin=True)
 
 

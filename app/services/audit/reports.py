@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from app.game.contract import Guess, Violation, normalise
+from app.game.contract import Guess, Violation, caseless
 from app.oracle.names import words
 from app.services import accounts
 from app.services.audit.audits import hidden
@@ -145,7 +145,7 @@ def _wasted(turns: Sequence[Turn], subject: Subject) -> Iterator[tuple[Waste, Tu
             if turn.reply != "YES":
                 yield "wrong_guess", turn
         else:
-            (question,), phrase = normalise(move), _phrase(move.question)
+            (question,), phrase = caseless(move), _phrase(move.question)
             if question in asked:
                 yield "repeat", turn
             asked.add(question)

@@ -14,7 +14,7 @@ from app.services.paging import Page, Window, paged
 from app.services.play import practice
 from app.services.records import SubjectView, move_of, ruling_flags, variant_of
 from app.services.referee import Referee
-from app.store import audit_queries, queries
+from app.store import audit_queries, correction_queries, queries
 from app.store.audit_queries import AgentResult
 from app.store.search import holding
 from app.store.tables import Basis, Dispute, Json, Run, Session, StoredRuling
@@ -126,8 +126,7 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
     """For each ruling, by id, in a fixed number of queries."""
     used = {e["snapshot"] for ruling in rulings for e in ruling.excerpts + ruling.uncited}
     withheld = {digest for digest, why in queries.snapshot_states(tx, used - {None}).items() if why}
-    successors = {ruling.superseded_by for ruling in rulings if ruling.superseded_by}
-    corrected = {each.id: each.answer for each in tx.among(StoredRuling, "id", successors)}
+    corrected = correction_queries.superseding_answers(tx, [ruling.id for ruling in rulings])
     decisions = defaultdict(list)
     for dispute in audit_queries.public_decisions(tx, [ruling.id for ruling in rulings]):
         decisions[dispute.ruling_id].append(_decision(dispute))
@@ -148,8 +147,8 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
             oracle=ruling.oracle_id,
             excerpts=[shown(excerpt) for excerpt in ruling.excerpts],
             uncited=[shown(excerpt) for excerpt in ruling.uncited],
-            flags=ruling_flags(ruling),
-            superseded_answer=corrected.get(ruling.superseded_by or ""),
+            flags=ruling_flags(ruling.flags, corrected[ruling.id]),
+            superseded_answer=corrected[ruling.id],
             decisions=decisions[ruling.id],
         )
         for ruling in rulings

@@ -12,7 +12,9 @@ from app.game.contract import MAX_REPLY_BYTES, Move, Violation, parse
 from app.game.conversation import user_message
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
-from app.services.adjudication.adjudicator import PendingTurn, Ruled
+from app.services.adjudication import lookup
+from app.services.adjudication.adjudicator import Ruled
+from app.services.adjudication.lookup import Hearing
 from app.services.errors import Conflict, Invalid, found
 from app.services.limits import IDLE_EXPIRY
 from app.services.outcomes import adoptions, endings
@@ -21,7 +23,7 @@ from app.services.play.sessions import SessionView
 from app.services.records import move_of
 from app.services.referee import Referee
 from app.store import play_queries
-from app.store.tables import Agent, Run, Session, Turn
+from app.store.tables import Agent, Board, Run, Session, Turn
 from app.store.transaction import Transaction
 
 
@@ -70,7 +72,7 @@ def resign(referee: Referee, agent: Agent, session_id: str) -> SessionView:
 
 def _bind(
     tx: Transaction, referee: Referee, agent: Agent, session_id: str, sent: Submission
-) -> TurnView | PendingTurn:
+) -> TurnView | Hearing:
     """Makes this the turn's action for good. Commits it too, unless it must wait for a model."""
     now = referee.clock()
     session = _lock(tx, agent.id, session_id)
@@ -97,15 +99,15 @@ def _bind(
     ruling = None
     if rounds.needs_ruling(EDITIONS[session.edition], _state(session), move):
         assert not isinstance(move, Violation)
-        key = play_queries.ruling_key(session, referee.oracle_id, move)
-        ruling = play_queries.live_ruling(tx, key, now)
+        board, recipe = _board_and_recipe(tx, referee, session)
+        heard = lookup.hearing(tx, session, number, move, board, recipe, referee.oracle_id)
+        ruling = lookup.known_ruling(tx, heard, now)
         if ruling is None:
             if not earlier:
                 tx.add(turn)
             with tx.changing(session):
-                session.pending = True
-                session.expires_at = _expiry(session, now)
-            return PendingTurn(session, number, move, key)
+                session.pending, session.expires_at = True, _expiry(session, now)
+            return heard
     return _commit(tx, session, turn, move, ruling, now)
 
 
@@ -141,22 +143,33 @@ def _check_playable(
         raise Conflict("turn_out_of_order", f"The next turn is {session.next_turn}.")
 
 
-async def _adjudicate(referee: Referee, pending: PendingTurn) -> TurnView:
-    ruling = await referee.adjudicator.rule(pending)
-    return await referee.db.write(_commit_if_first, pending, ruling, referee.clock())
+def _board_and_recipe(
+    tx: Transaction, referee: Referee, session: Session
+) -> tuple[Board | None, str | None]:
+    if session.run_id is None:
+        return None, None
+    run = tx.one(Run, id=session.run_id)
+    board = tx.one(Board, id=run.board_id)
+    if run.recipe is None and referee.gatherer.must_wait(board):
+        # It began under other sources, and would now have nothing but the descriptions.
+        return board, referee.gatherer.recipe_for_run(tx, board)
+    return board, run.recipe
 
 
-def _commit_if_first(
-    tx: Transaction, pending: PendingTurn, ruling: Ruled, now: datetime
-) -> TurnView:
+async def _adjudicate(referee: Referee, heard: Hearing) -> TurnView:
+    ruling = await referee.adjudicator.rule(heard)
+    return await referee.db.write(_commit_if_first, heard, ruling, referee.clock())
+
+
+def _commit_if_first(tx: Transaction, heard: Hearing, ruling: Ruled, now: datetime) -> TurnView:
     """A resend, or another replica, may have committed the turn meanwhile. The first stands."""
-    session = _lock(tx, pending.session.agent_id, pending.session.id)
-    turn = tx.one(Turn, session_id=session.id, turn=pending.turn)
+    session = _lock(tx, heard.session.agent_id, heard.session.id)
+    turn = tx.one(Turn, session_id=session.id, turn=heard.turn)
     if turn.answered_at:
         return _view(session, turn)
     if session.outcome:
         raise _finished()
-    return _commit(tx, session, turn, pending.action, ruling, now)
+    return _commit(tx, session, turn, heard.action, ruling, now)
 
 
 def _commit(

@@ -18,7 +18,8 @@ from app.services.outcomes import adoptions, endings
 from app.services.outcomes.adoptions import AdoptionView
 from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
-from app.services.ranking import draws
+from app.services.ranking import draws, evidence
+from app.services.ranking.evidence import Evidence, GatheringReport, Resumption
 from app.services.records import SubjectView, load_subjects, save_subjects
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
@@ -26,7 +27,7 @@ from app.store.tables import Board
 from app.store.transaction import Transaction
 from subjects.bundled import edition_subjects
 from subjects.catalog import MAX_SUBJECTS, CatalogError, parse_entries
-from subjects.pools import WORLD, pool_named
+from subjects.pools import POOLS, WORLD, pool_named
 from subjects.subject import Subject
 
 WORLD_EDITION = "1.1"
@@ -85,6 +86,7 @@ class BoardView(BaseModel):
         f"if it has over {MAX_LISTED_SUBJECTS}."
     )
     dropped: list[str] | None = Field(description="Subjects dropped on appeal, if they are listed.")
+    evidence: Evidence
     adoptions: list[AdoptionView]
     created_at: datetime
     opens_at: datetime | None
@@ -117,6 +119,7 @@ def create(referee: Referee, new: NewBoard) -> BoardView:
     with referee.writing() as tx:
         if not _add(tx, new, subjects, referee.clock()):
             raise Conflict("board_exists", "A board already has this id. Choose another.")
+    referee.gatherer.begin(new.id)
     return read(referee, new.id)
 
 
@@ -128,7 +131,7 @@ def schedule(referee: Referee, board_id: str, new: Schedule) -> BoardView:
         _check_schedule(board, referee.clock())
         for run in ranking_queries.unfinished_runs(tx, board.id, lock=True):
             endings.set_deadline(tx, run, run.deadline)
-        return _view(tx, board)
+        return _view(tx, referee, board)
 
 
 def close(referee: Referee, board_id: str) -> BoardView:
@@ -140,16 +143,46 @@ def close(referee: Referee, board_id: str) -> BoardView:
     return read(referee, board_id)
 
 
+def adopt_oracle(referee: Referee, board_id: str, new: NewAdoption) -> BoardView:
+    """Does nothing where there is no other oracle to join, so it is safe to send twice."""
+    with referee.writing() as tx:
+        board = board_named(tx, board_id, lock=True)
+        adoptions.adopt(tx, board, referee.oracle_id, new.reason, referee.clock())
+        return _view(tx, referee, board)
+
+
+def gather(referee: Referee, board_id: str, new: Resumption) -> GatheringReport:
+    with referee.reading() as tx:
+        still_open(board_named(tx, board_id))
+    referee.gatherer.resume(board_id, new.skip_unreachable)
+    return read_gathering(referee, board_id)
+
+
+def read_gathering(referee: Referee, board_id: str) -> GatheringReport:
+    with referee.reading() as tx:
+        return evidence.report(tx, referee.gatherer, board_named(tx, board_id))
+
+
+def begin_gathering(referee: Referee, bundled_too: bool) -> None:
+    """At a start. A laptop that is only trying q20 shouldn't fetch thousands of articles."""
+    with referee.db.transaction(write=False) as tx:
+        playable = [board for board in tx.all(Board) if not board.closed_at]
+    for board in playable:
+        bundled = board.id in EDITIONS or (board.id in POOLS and board.draw is not None)
+        if bundled_too or not bundled:
+            referee.gatherer.begin(board.id)
+
+
 def read(referee: Referee, board_id: str, most_subjects: int = MAX_SUBJECTS) -> BoardView:
     with referee.reading() as tx:
-        return _view(tx, board_named(tx, board_id), most_subjects)
+        return _view(tx, referee, board_named(tx, board_id), most_subjects)
 
 
 def listing(
     referee: Referee, window: Window, most_subjects: int = MAX_LISTED_SUBJECTS
 ) -> Page[BoardView]:
     with referee.reading() as tx:
-        return paged(tx, Board, window, lambda board: _view(tx, board, most_subjects))
+        return paged(tx, Board, window, lambda board: _view(tx, referee, board, most_subjects))
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:
@@ -167,7 +200,9 @@ def _check_schedule(times: Schedule | Board, now: datetime) -> None:
         raise Invalid("closes_at: give a time that is still to come, and after opens_at")
 
 
-def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECTS) -> BoardView:
+def _view(
+    tx: Transaction, referee: Referee, board: Board, most_subjects: int = MAX_LISTED_SUBJECTS
+) -> BoardView:
     revealed, count = queries.is_revealed(tx, Board, board.id), sum(board.categories.values())
     listed, gone = revealed and board.listed, draws.dropped(tx, board)
     keys = draws.subject_keys(tx, board) if listed and count <= most_subjects else []
@@ -190,6 +225,7 @@ def _view(tx: Transaction, board: Board, most_subjects: int = MAX_LISTED_SUBJECT
         yardsticks=_yardsticks(board) if revealed else None,
         subjects=[SubjectView.of(subjects[key]) for key in keys] or None,
         dropped=sorted(subjects[key].name for key in gone) if listed else None,
+        evidence=evidence.public(tx, referee.gatherer, board),
         adoptions=adoptions.listing(tx, board.id),
     )
 
@@ -209,6 +245,7 @@ def _add(tx: Transaction, new: NewBoard, subjects: Sequence[Subject], now: datet
         # A second round on a secret subject would be played knowing the first.
         rounds=1 if new.sealed or new.draw else EDITIONS[new.edition].rounds,
         categories=dict(Counter(subject.category for subject in subjects)),
+        dossiers=all(subject.dossier for subject in subjects),
         created_at=now,
     )
     if added := tx.add_if_new(board):

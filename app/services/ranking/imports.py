@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.game import rounds
-from app.game.contract import Violation, normalise, parse
+from app.game.contract import Violation, parse, texts
 from app.game.editions import EDITIONS
 from app.game.wire import sha256
 from app.services import records
@@ -175,7 +175,7 @@ def _import_round(tx: Transaction, episode: Json, run: Run, planned: RunRound, u
                 key=ruling_id,
                 subject_key=planned.subject_key,
                 oracle_id=run.oracle_id,
-                search_text=search.words(*normalise(move)),
+                search_text=search.words(*texts(move)),
                 quoted_text=search.words(*(each["excerpt"] for each in published["evidence"])),
                 answer=published["answer"],
                 basis=_basis_of(published),

@@ -11,6 +11,7 @@ from app.services import accounts
 from app.services.accounts import GrantedTier
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, found
 from app.services.fields import Line, Reason, Request
+from app.services.gatherer import NotGathered
 from app.services.limits import RUN_DEADLINE
 from app.services.outcomes import adoptions, endings, results
 from app.services.outcomes.figures import (
@@ -80,6 +81,7 @@ class RunSummary(Figures):
     status: Literal["active", "finished"]
     ending: Ending | None
     revealed: bool
+    gathered_pages: bool = Field(description="Whether its rounds get the board's gathered pages.")
     rounds: int
     finished_rounds: int
     created_at: datetime
@@ -99,6 +101,14 @@ class RunView(RunSummary):
 
 
 def start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None = None) -> RunView:
+    try:
+        return _start(referee, agent_id, board_id, tier)
+    except NotGathered:
+        referee.gatherer.begin(board_id)  # a bundled board's may not have been asked for yet
+        raise
+
+
+def _start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None) -> RunView:
     with referee.writing() as tx:
         board, now = board_named(tx, board_id, lock=True), referee.clock()
         agent = accounts.player(tx, agent_id)
@@ -113,6 +123,7 @@ def start(referee: Referee, agent_id: str, board_id: str, tier: Tier | None = No
             ranking=adoptions.ranking_of(tx, board.id, referee.oracle_id),
             tier=tier or agent.tier,
             rounds=len(plan),
+            recipe=referee.gatherer.recipe_for_run(tx, board),
             created_at=now,
             deadline=now + RUN_DEADLINE,
         )
@@ -141,7 +152,7 @@ def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[Sessi
             planned.round,
             agent_id=agent.id,
             oracle_id=referee.oracle_id if playable else run.oracle_id,
-            spelling=not (board.sealed or board.draw),
+            spelling=not board.hides_subjects,
             now=referee.clock(),
             expires_at=endings.playable_until(board, run),
             run=run,
@@ -234,6 +245,7 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
         row=results.row_id(run),
         status="finished" if run.ending else "active",
         revealed=revealed,
+        gathered_pages=run.recipe is not None,
         finished_rounds=run.rounds if run.ending else ranking_queries.finished_rounds(tx, run.id),
         deadline=endings.playable_until(board, run),
     )
@@ -259,7 +271,7 @@ def _view(tx: Transaction, run: Run, subjects: slice = EVERY_SUBJECT) -> RunView
 
     raised: dict[str | None, list[str]] = defaultdict(list)
     for turn in ranking_queries.ruled_turns(tx, run, ranking_queries.FLAGGED):
-        raised[turn.session_id] += ruling_flags(turn)
+        raised[turn.session_id] += ruling_flags(turn.flags, turn.superseding_answer)
     board, keys = tx.one(Board, id=run.board_id), ranking_queries.subjects_of(tx, run)[subjects]
     played, loaded = by_subject(results.results_of(tx, run, keys)), load_subjects(tx, keys)
     return RunView(
