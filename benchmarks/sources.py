@@ -50,7 +50,8 @@ def main() -> None:
         ranked = ratio(lambda index: [each.deal(run, index) for each, run in runs])
         flags = ok(online.post(f"/v1/runs/{runs[0][1]['id']}/resign"))["flags"]
         print(
-            f"a run: {ranked:.2f} of the time, {flags['degraded']} degraded rulings, {len(wikimedia.requests)} requests to Wikimedia"
+            f"a run: {ranked:.2f} of the time, {flags['degraded']} degraded rulings, "
+            f"{len(wikimedia.requests)} requests to Wikimedia"
         )
 
         nowhere = f"http://127.0.0.1:{free_port()}/w/api.php"

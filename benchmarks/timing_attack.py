@@ -65,9 +65,11 @@ def attack(api: Any, shape: str, subjects: list[Subject]) -> None:
     lengths = [len(" ".join(each.dossier)) for each in subjects]
     by_length = spearmanr(lengths, [seconds[each.name] for each in subjects])
     print(
-        f"{shape}: {test.statistic / (len(warm_times) * len(cold_times)):.2f} (p = {test.pvalue:.2f}); "
+        f"{shape}: {test.statistic / (len(warm_times) * len(cold_times)):.2f} "
+        f"(p = {test.pvalue:.2f}); "
         f"medians {median(warm_times):.3f} s warm and {median(cold_times):.3f} s cold; "
-        f"correlation with the dossier's length {by_length.statistic:.2f} (p = {by_length.pvalue:.2f})"
+        f"correlation with the dossier's length {by_length.statistic:.2f} "
+        f"(p = {by_length.pvalue:.2f})"
     )
 
 
