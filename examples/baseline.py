@@ -18,7 +18,7 @@ from q20_client.views import Session, Subject
 
 def next_guess(session: Session, subjects: list[Subject]) -> str | None:
     """Made from the conversation alone, so that a round can be taken up at any turn."""
-    candidates = [each for each in subjects if each.category == session.category]
+    candidates = [each for each in subjects if session.category in (each.category, "anything")]
     random.Random(session.messages[1]["content"]).shuffle(candidates)
     moves = [
         json.loads(each["content"]) for each in session.messages if each["role"] == "assistant"

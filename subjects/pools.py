@@ -17,7 +17,10 @@ from subjects.subject import Subject
 Split = Literal["train", "test"]
 
 WORLD = "world"
-POOLS = (WORLD,)
+DEEP = "deep"
+POOLS = (WORLD, DEEP)
+ANYTHING = "anything"  # what the Guesser is told, in place of the category, on these pools:
+UNCATEGORISED = (DEEP,)
 TEST_ONE_IN = 6
 
 

@@ -121,7 +121,7 @@ def describe_agent(referee: TheReferee, agent: ReadingAgent, profile: Profile) -
 async def list_subjects(
     referee: TheReferee,
     window: PageWindow,
-    pool: Annotated[Line | None, Query(examples=["world"])] = None,
+    pool: Annotated[Line | None, Query(examples=["deep", "world"])] = None,
     split: Split | None = None,
     category: Line | None = None,
     q: Annotated[str, Query(max_length=200, description="Part of a name or alias.")] = "",

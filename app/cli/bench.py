@@ -22,7 +22,8 @@ def bench(
     model: Annotated[str, text("The model's name there.")],
     url: RefereeUrl = LOCAL_REFEREE,
     board: Annotated[
-        str | None, text("Such as world.", show_default="the edition's; with --practice, none")
+        str | None,
+        text("Such as deep or world.", show_default="the edition's; with --practice, none"),
     ] = None,
     name: Annotated[str | None, text("The agent's name.", show_default="the model's")] = None,
     practice: Annotated[

@@ -47,7 +47,7 @@ def evaluate(
     from app.oracle.rulings import OracleUnavailable
     from app.settings import load_settings
     from subjects.catalog import read_catalog
-    from subjects.pools import WORLD, pool_named
+    from subjects.pools import POOLS, pool_named
 
     if edition not in EDITIONS:
         fail(f"there is no edition {edition}; choose {' or '.join(EDITIONS)}")
@@ -57,8 +57,11 @@ def evaluate(
     with failing_on(*STARTUP_ERRORS):
         settings = load_settings()
         own = read_catalog(subjects) if subjects else []
-        rows = labels.read_rows(file, own, practice_subjects(settings), pool_named(WORLD).members())
-    rows = (rows[half == "odd" :: 2] if half else rows)[:limit]
+        pooled = [subject for pool in POOLS for subject in pool_named(pool).members()]
+        rows = labels.read_rows(file, own, practice_subjects(settings), pooled)
+    if half:
+        rows = rows[1::2] if half == "odd" else rows[::2]
+    rows = rows[:limit]
     if not rows:
         fail(f"{file} has one row, so its odd half is empty")
     if misses:

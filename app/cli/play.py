@@ -14,7 +14,7 @@ WORLD = "world"
 def play(
     url: RefereeUrl = LOCAL_REFEREE,
     subject: Annotated[str | None, text("A subject's name; else a random one.")] = None,
-    pool: Annotated[str | None, text(f"Deal from a pool: {WORLD}.")] = None,
+    pool: Annotated[str | None, text("Deal from a pool: deep, or the easier world.")] = None,
     category: Annotated[str | None, text("Deal from this category of the pool.")] = None,
     split: Annotated[str | None, text("Deal from the pool's train or test split.")] = None,
     seed: Annotated[int | None, typer.Option(help="Deals one pool subject, to anyone.")] = None,

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from heapq import heappop, heappush
 from math import inf, sqrt
-from statistics import NormalDist, variance
+from statistics import NormalDist, fmean, variance
 
 Sample = Sequence[Sequence[int]]
 
@@ -56,15 +57,20 @@ def wilson(count: int, total: int) -> tuple[float, float]:
     return max(0, (middle - margin) / (total + z**2)), min(1, (middle + margin) / (total + z**2))
 
 
-def by_halving(size: int) -> float:
-    """The mean score of halving a list until one is left: the depth of a balanced tree."""
-    depth = (size - 1).bit_length()
-    return depth - ((1 << depth) - size) / size
+def by_halving(chances: Sequence[float]) -> float:
+    """The mean score of the best questions, given each subject's chance: a Huffman tree's depth."""
+    branches, questions = sorted(chances), 0.0
+    while len(branches) > 1:
+        joined = heappop(branches) + heappop(branches)
+        heappush(branches, joined)
+        questions += joined
+    return questions / sum(chances)
 
 
-def by_guessing(size: int, limit: int) -> float:
-    """The mean score of guessing down a list."""
-    return sum(min(wrong, limit + 1) for wrong in range(size)) / size
+def by_guessing(chances: Sequence[float], limit: int) -> float:
+    """The mean score of guessing down a list, the likeliest subject first."""
+    scores = [min(wrong, limit + 1) for wrong in range(len(chances))]
+    return fmean(scores, sorted(chances, reverse=True))
 
 
 def outclassed(points: Sequence[tuple[float, float]]) -> list[bool]:

@@ -53,7 +53,7 @@ def play(url: str, name: str | None, choice: dict[str, Any]) -> None:
             for pool in client.pools():
                 note(
                     f"For {pool.subjects:,} more subjects, add --pool {pool.id}, "
-                    f"or --category and one of: {', '.join(pool.categories)}."
+                    f"and, if you like, --category with one of: {', '.join(pool.categories)}."
                 )
         _prepare_stdin()
         _say(

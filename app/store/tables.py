@@ -7,6 +7,7 @@ from sqlalchemy import JSON, BigInteger, Index, Table, UniqueConstraint, text
 from sqlmodel import AutoString, Field, SQLModel
 
 from app.game.rounds import Outcome
+from subjects.pools import UNCATEGORISED
 
 Json = dict[str, Any]
 Tier = Literal["self-run", "hosted", "imported"]
@@ -80,11 +81,16 @@ class Board(SQLModel, table=True):
     categories: dict[str, int] = Field(sa_type=JsonColumn)  # how many subjects each has
     draw: int | None = None  # the rounds in a run, if each run draws its own subjects
     listed: bool = True
+    pool: str | None = None  # whose bundled board it is
     dossiers: bool  # whether all of its subjects have one
     opens_at: datetime | None = None
     closes_at: datetime | None = None
     created_at: datetime
     closed_at: datetime | None = None
+
+    @property
+    def tells_category(self) -> bool:
+        return self.pool not in UNCATEGORISED
 
     @property
     def hides_subjects(self) -> bool:

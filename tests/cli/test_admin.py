@@ -101,7 +101,7 @@ def test_adoption_lets_the_runs_of_every_board_go_on(admin, agent, serve, chat):
 
 def test_an_open_board_shows_its_subjects_and_is_listed(admin, catalog):
     assert len(admin("create-board", "fair", catalog)["subjects"]) == 2
-    assert {board["id"] for board in admin("boards")} == {"1.0", "1.1", "world", "fair"}
+    assert {board["id"] for board in admin("boards")} == {"1.0", "1.1", "world", "deep", "fair"}
     assert "(board_exists)" in admin.fails("create-board", "fair", catalog)
 
 

@@ -95,7 +95,7 @@ def test_a_hidden_turn_is_appealed_and_the_audit_opens_at_the_end(client):
 
 
 def test_a_list_is_read_to_its_last_page(client):
-    (world,) = client.pools()
+    world, _ = client.pools()
 
     assert len({subject.name for subject in client.subjects(world.id)}) == world.subjects > 200
 

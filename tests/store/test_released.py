@@ -57,3 +57,10 @@ def test_a_released_correction_gains_its_reach(file, tmp_path, database_url, ser
     clock.advance(minutes=1)
     game = Visitor(serve().http, sample["key"]).practise(edition="1.1", spelling=False)
     assert game.ask("IS IT FAMOUS FOR THING 0")["reply"] == "NO"
+
+
+@pytest.mark.parametrize("file", sorted(SAMPLES.iterdir()), ids=lambda file: file.name)
+def test_a_released_database_gains_each_pools_board(file, tmp_path, database_url, serve):
+    restore(file, tmp_path / "data", database_url)
+    boards = ok(serve().get("/v1/boards"))["items"]
+    assert {board["id"] for board in boards if board["pool"]} == {"world", "deep"}

@@ -4,7 +4,7 @@ import secrets
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 from app.services.errors import Invalid, NotFound, RateLimited
@@ -18,7 +18,7 @@ from app.services.referee import Referee
 from app.store import play_queries
 from app.store.tables import Agent
 from subjects.catalog import name_key
-from subjects.pools import POOLS, Pool, Split, pool_named
+from subjects.pools import ANYTHING, POOLS, UNCATEGORISED, Pool, Split, pool_named
 from subjects.subject import Subject
 
 
@@ -26,6 +26,11 @@ class Selection(Request):
     pool: Line | None = Field(default=None, examples=list(POOLS))
     split: Split | None = None
     category: Line | None = Field(default=None, description="GET /v1/pools lists them.")
+
+    @field_validator("category")
+    @classmethod
+    def _anything_narrows_nothing(cls, category: str | None) -> str | None:
+        return None if category == ANYTHING else category
 
 
 class NewSession(Selection):
@@ -43,6 +48,9 @@ class NewSession(Selection):
 class PoolView(BaseModel):
     id: str
     subjects: int
+    tells_category: bool = Field(
+        description="If false, a round's category is `anything`, unless its session asks for one."
+    )
     splits: dict[str, int]
     categories: dict[str, int]
 
@@ -69,6 +77,7 @@ def open_session(referee: Referee, agent: Agent, new: NewSession) -> SessionView
             agent_id=agent.id,
             oracle_id=referee.oracle_id,
             spelling=new.spelling,
+            tells_category=_tells_category(new, subject),
             now=now,
             expires_at=now + IDLE_EXPIRY,
         )
@@ -101,6 +110,7 @@ def pools() -> Page[PoolView]:
             PoolView(
                 id=pool.name,
                 subjects=len(pool.members()),
+                tells_category=pool.name not in UNCATEGORISED,
                 splits={"train": len(pool.members("train")), "test": len(pool.members("test"))},
                 categories={name: len(pool.members(None, name)) for name in pool.categories},
             )
@@ -132,6 +142,12 @@ def _choose(referee: Referee, new: NewSession) -> Subject:
         return secrets.choice(list(referee.practice.values()))
     seed = secrets.randbits(64) if new.seed is None else new.seed
     return pool.deal(seed, new.split, new.category)
+
+
+def _tells_category(new: NewSession, subject: Subject) -> bool:
+    """Practice on a pool is played as its board is, unless it asks for a category."""
+    untold = (pool_named(pool).named(subject.name) for pool in UNCATEGORISED)
+    return bool(new.category) or subject not in untold
 
 
 def _pool(chosen: Selection) -> Pool | None:

@@ -1,4 +1,4 @@
-"""Making and reading sessions. Of the subject, they show only the category."""
+"""Making and reading sessions. Of the subject, they show at most the category."""
 
 import base64
 import secrets
@@ -21,6 +21,7 @@ from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Run, Session, StoredRuling, Turn
 from app.store.transaction import Transaction, new_id
+from subjects.pools import ANYTHING
 from subjects.subject import Subject
 
 
@@ -73,6 +74,7 @@ def create(
     agent_id: str,
     oracle_id: str,
     spelling: bool,
+    tells_category: bool,
     now: datetime,
     expires_at: datetime,
     run: Run | None = None,
@@ -91,7 +93,7 @@ def create(
         edition=edition.id,
         round=number,
         spelling=spelling,
-        opening=opening(edition, subject.category, number),
+        opening=opening(edition, subject.category if tells_category else ANYTHING, number),
         salt=salt,
         commitment=commitment,
         last_receipt=commitment,

@@ -4,12 +4,10 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from statistics import fmean
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from app.game import scoring
 from app.game.editions import DEFAULT_EDITION, EDITIONS
 from app.services.errors import Conflict, Invalid, found
 from app.services.fields import Line, Reason, Request
@@ -18,8 +16,9 @@ from app.services.outcomes import adoptions, endings
 from app.services.outcomes.adoptions import AdoptionView
 from app.services.paging import Page, Window, paged
 from app.services.play.sessions import edition_named
-from app.services.ranking import draws, evidence
+from app.services.ranking import draws, evidence, yardsticks
 from app.services.ranking.evidence import Evidence, GatheringReport, Resumption
+from app.services.ranking.yardsticks import Yardsticks
 from app.services.records import SubjectView, load_subjects, save_subjects
 from app.services.referee import Referee
 from app.store import queries, ranking_queries
@@ -27,11 +26,11 @@ from app.store.tables import Board
 from app.store.transaction import Transaction
 from subjects.bundled import edition_subjects
 from subjects.catalog import MAX_SUBJECTS, CatalogError, parse_entries
-from subjects.pools import POOLS, WORLD, pool_named
+from subjects.pools import POOLS, pool_named
 from subjects.subject import Subject
 
-WORLD_EDITION = "1.1"
-WORLD_DRAW = 40
+POOL_EDITION = "1.1"
+POOL_DRAW = 40
 EXAMPLE_ENTRY = {"name": "Ada Lovelace", "category": "person", "description": "A mathematician."}
 
 log = logging.getLogger("q20")
@@ -62,13 +61,6 @@ class NewAdoption(Request):
     reason: Reason = Field(description="Shown on the board's page.")
 
 
-class Yardsticks(BaseModel):
-    """What two players who know the list would score, on average."""
-
-    halving: float = Field(description="Each question halves the category; then a guess wins.")
-    guessing: float = Field(description="No questions: guesses down the category's list.")
-
-
 class BoardView(BaseModel):
     id: str
     edition: str
@@ -76,6 +68,8 @@ class BoardView(BaseModel):
     closed: bool
     draw: int | None
     listed: bool
+    pool: str | None = Field(description="The pool that it draws from, if it is a bundled one.")
+    tells_category: bool = Field(description="If false, each round's category is `anything`.")
     subject_count: int
     rounds_per_subject: int
     rounds: int = Field(description="In a run.")
@@ -95,16 +89,17 @@ class BoardView(BaseModel):
 
 
 def install_defaults(tx: Transaction, now: datetime) -> None:
-    """Each edition's board, and the world's. Once made, a board keeps its subjects for good."""
+    """Each edition's board, and each pool's. Once made, a board keeps its subjects for good."""
     for edition in EDITIONS:
         if not tx.find(Board, id=edition):
             new = NewBoard.model_construct(id=edition, edition=edition)
             _add(tx, new, edition_subjects(edition), now)
-    if (taken := tx.find(Board, id=WORLD)) and not taken.draw:
-        log.warning("your own board has the id %s, so the pool's board is not added", WORLD)
-    elif not taken:
-        new = NewBoard.model_construct(id=WORLD, edition=WORLD_EDITION, draw=WORLD_DRAW)
-        _add(tx, new, pool_named(WORLD).members(), now)
+    for pool in POOLS:
+        if (taken := tx.find(Board, id=pool)) and not taken.pool:
+            log.warning("your own board has the id %s, so the pool's board is not added", pool)
+        elif not taken:
+            new = NewBoard.model_construct(id=pool, edition=POOL_EDITION, draw=POOL_DRAW)
+            _add(tx, new, pool_named(pool).members(), now, pool)
 
 
 def create(referee: Referee, new: NewBoard) -> BoardView:
@@ -168,7 +163,7 @@ def begin_gathering(referee: Referee, bundled_too: bool) -> None:
     with referee.db.transaction(write=False) as tx:
         playable = [board for board in tx.all(Board) if not board.closed_at]
     for board in playable:
-        bundled = board.id in EDITIONS or (board.id in POOLS and board.draw is not None)
+        bundled = board.id in EDITIONS or board.pool is not None
         if bundled_too or not bundled:
             referee.gatherer.begin(board.id)
 
@@ -218,11 +213,13 @@ def _view(
         closes_at=board.closes_at,
         closed_at=board.closed_at,
         closed=board.closed_at is not None,
+        pool=board.pool,
+        tells_category=board.tells_category,
         subject_count=count,
         rounds_per_subject=board.rounds,
         rounds=board.draw or (count - len(gone)) * board.rounds,
         categories=board.categories if revealed else None,
-        yardsticks=_yardsticks(board) if revealed else None,
+        yardsticks=yardsticks.of(board) if revealed else None,
         subjects=[SubjectView.of(subjects[key]) for key in keys] or None,
         dropped=sorted(subjects[key].name for key in gone) if listed else None,
         evidence=evidence.public(tx, referee.gatherer, board),
@@ -230,21 +227,19 @@ def _view(
     )
 
 
-def _yardsticks(board: Board) -> Yardsticks:
-    sizes, limit = list(board.categories.values()), EDITIONS[board.edition].limit
-    weights = None if board.draw else sizes
-    return Yardsticks(
-        halving=fmean(map(scoring.by_halving, sizes), weights),
-        guessing=fmean((scoring.by_guessing(size, limit) for size in sizes), weights),
-    )
-
-
-def _add(tx: Transaction, new: NewBoard, subjects: Sequence[Subject], now: datetime) -> bool:
+def _add(
+    tx: Transaction,
+    new: NewBoard,
+    subjects: Sequence[Subject],
+    now: datetime,
+    pool: str | None = None,
+) -> bool:
     board = Board(
         **new.model_dump(exclude={"subjects"}),
         # A second round on a secret subject would be played knowing the first.
         rounds=1 if new.sealed or new.draw else EDITIONS[new.edition].rounds,
         categories=dict(Counter(subject.category for subject in subjects)),
+        pool=pool,
         dossiers=all(subject.dossier for subject in subjects),
         created_at=now,
     )

@@ -37,7 +37,7 @@ EVERY_SUBJECT = slice(None)
 
 
 class NewRun(Request):
-    board: Line = Field(examples=["world"])
+    board: Line = Field(examples=["deep"])
 
 
 class GrantedRun(NewRun):
@@ -152,6 +152,7 @@ def deal(referee: Referee, agent: Agent, run_id: str, index: int) -> tuple[Sessi
             planned.round,
             agent_id=agent.id,
             oracle_id=referee.oracle_id if playable else run.oracle_id,
+            tells_category=board.tells_category,
             spelling=not board.hides_subjects,
             now=referee.clock(),
             expires_at=endings.playable_until(board, run),
