@@ -31,6 +31,8 @@ from app.store.transaction import Transaction
 rounds = table_of(tables.RunRound)
 
 OVERDUE_A_BATCH = 50
+# Whatever locks several runs, and then their agents, takes them in this order, or it may deadlock.
+LOCK_ORDER = runs.c.agent_id, runs.c.id
 FLAGGED = (sa.cast(rulings.c.flags, sa.Text) != "[]") | SUPERSEDING_ANSWER.is_not(None)
 _COUNTS = ~rounds.c.result["excluded"].as_boolean()
 
@@ -150,16 +152,20 @@ def standings_of(tx: Transaction, board_id: str) -> list[tuple[Standing, Agent]]
 
 
 def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = False) -> list[Run]:
-    """In the order in which their agents are locked."""
     query = runs.select().where(runs.c.ending.is_(None), *matching(Run, board_id=board_id))
-    query = query.order_by(runs.c.agent_id, runs.c.id)
+    query = query.order_by(*LOCK_ORDER)
     return tx.select(Run, query.with_for_update(key_share=True) if lock else query)
+
+
+def locked_runs(tx: Transaction, board_id: str) -> list[Run]:
+    query = runs.select().where(runs.c.board_id == board_id).order_by(*LOCK_ORDER)
+    return tx.select(Run, query.with_for_update(key_share=True))
 
 
 def runs_that_met(tx: Transaction, board_id: str, subject_key: str) -> list[Run]:
     met = sa.exists().where(rounds.c.run_id == runs.c.id, rounds.c.subject_key == subject_key)
     query = runs.select().where(runs.c.board_id == board_id, met)
-    return tx.select(Run, query.order_by(runs.c.agent_id, runs.c.id))
+    return tx.select(Run, query.order_by(*LOCK_ORDER))
 
 
 def revealed_runs(tx: Transaction, board_id: str) -> Sequence[str]:
@@ -170,4 +176,4 @@ def revealed_runs(tx: Transaction, board_id: str) -> Sequence[str]:
 def unsummed_runs(tx: Transaction) -> list[Run]:
     """Ended, under a release that kept other figures."""
     query = runs.select().where(runs.c.ending.is_not(None), runs.c.figures.is_(None))
-    return tx.select(Run, query.order_by(runs.c.agent_id))
+    return tx.select(Run, query.order_by(*LOCK_ORDER))

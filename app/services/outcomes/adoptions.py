@@ -63,7 +63,7 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
     The caller holds the board's lock.
     """
     own = ranking_of(tx, board.id, oracle_id)
-    runs = [run for run in tx.all(Run, board_id=board.id, lock=True) if run.tier != "imported"]
+    runs = [run for run in ranking_queries.locked_runs(tx, board.id) if run.tier != "imported"]
     others = sorted((run for run in runs if run.ranking != own), key=lambda run: run.created_at)
     waiting = [run for run in others if not run.ending]
     if not others or (own != oracle_id and not waiting):

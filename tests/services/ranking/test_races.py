@@ -99,6 +99,25 @@ def test_a_turn_and_what_ends_its_run_lock_in_one_order(api, database_url, table
         contest.check([each.result() for each in sent])
 
 
+def test_an_adoption_and_a_starting_replica_lock_runs_in_one_order(api, serve, database_url):
+    """Each must wait at the run that is held, and so hold none that the other has passed."""
+    runs = [api.register(f"agent {number}").start_run() for number in range(8)]
+    first = min(runs, key=lambda run: run["agent_id"])
+    with (
+        ThreadPoolExecutor() as pool,
+        psycopg.connect(database_url, autocommit=True) as watcher,
+        psycopg.connect(database_url) as holder,
+    ):
+        holder.execute("SELECT 1 FROM runs WHERE id = %s FOR NO KEY UPDATE", [first["id"]])
+        adopted = pool.submit(api.admin.post, "/v1/boards/1.0/adopt-oracle", {"reason": "So."})
+        replica = pool.submit(serve)
+        wait_until(lambda: watcher.execute(WAITING).fetchone()[0] == 2)
+        free = watcher.execute("SELECT 1 FROM runs FOR NO KEY UPDATE SKIP LOCKED").fetchall()
+    assert len(free) == len(runs) - 1
+    ok(adopted.result())
+    ok(replica.result().get("/healthz"))
+
+
 def test_everything_at_once_never_deadlocks(api):
     def go(start, act):
         start.wait()
