@@ -102,6 +102,22 @@ def test_guessing_down_the_list_loses_on_the_world_board(api, monkeypatch):
     assert ok(api.get("/v1/boards/world"))["yardsticks"]["guessing"] >= 30
 
 
+def test_halving_lists_of_names_comes_close_to_its_yardstick(api, chat):
+    def truthfully(request):
+        if "guess" in request.data:
+            return fake_chat.referee()(request)
+        listed = request.data["question"].removesuffix("?").partition(": ")[2].split("; ")
+        return fake_chat.says("YES" if request.data["subject"] in listed else "NO")
+
+    chat.respond = truthfully
+
+    run("python", "examples/halving.py", api.url)
+
+    (row,) = api.rows("world")
+    assert row["success_rate"] == 1
+    assert row["score"] < ok(api.get("/v1/boards/world"))["yardsticks"]["halving"] + 0.5
+
+
 def test_rollouts_come_in_groups_that_share_a_subject(api, model, tmp_path):
     world, out = pool_named("world"), tmp_path / "rollouts.jsonl"
     moves = ("Hm.", *(guess(world.deal(seed, "train").name) for seed in (0, 1)))
