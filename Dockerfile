@@ -8,6 +8,7 @@ COPY . .
 RUN /opt/q20/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
+LABEL org.opencontainers.image.title=q20 org.opencontainers.image.version=0.3.0
 RUN useradd --uid 10020 --user-group --home-dir /data --no-create-home q20 \
     && install -d -o q20 -g q20 -m 700 /data
 COPY --from=build /opt/q20 /opt/q20

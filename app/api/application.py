@@ -1,7 +1,6 @@
 """The FastAPI application, to which `app.main` adds the other doors."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
@@ -17,6 +16,7 @@ from app.api.problems import handle_errors
 from app.services import accounts, upkeep
 from app.services.accounts import KeyProof
 from app.services.referee import Referee
+from q20_common import VERSION
 
 DESCRIPTION = """
 A referee for Twenty Questions, as Deep20Bench plays it. To play a round from this page:
@@ -33,7 +33,7 @@ health = new_router("Health")
 
 class Health(BaseModel):
     status: str = "ok"
-    version: str = version("q20-referee")
+    version: str = VERSION
     oracle: str
     registration_open: bool
 
@@ -54,7 +54,7 @@ def create_api(
 ) -> FastAPI:
     app = FastAPI(
         title="q20",
-        version=version("q20-referee"),
+        version=VERSION,
         description=DESCRIPTION,
         lifespan=lifespan,
         docs_url=None,  # the site serves its own, so that nothing is loaded from other hosts

@@ -2,10 +2,12 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
 from app.cli import admin, bench, database, doctor, evaluate, play, recheck, serve, subjects, verify
+from q20_common import VERSION
 
 cli = typer.Typer(
     help="A referee for Twenty Questions, with answers that can be audited.",
@@ -25,6 +27,24 @@ cli.command()(database.backup)
 cli.add_typer(admin.commands, name="admin")
 cli.add_typer(database.commands, name="db")
 cli.add_typer(subjects.commands, name="subjects")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"q20 {VERSION}")
+        raise typer.Exit
+
+
+@cli.callback()
+def options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Show the release, and exit.", callback=_show_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

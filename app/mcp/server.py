@@ -1,7 +1,6 @@
 """The tools, on the SDK's low-level server: a call is admitted before its arguments are read."""
 
 import json
-from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
@@ -16,10 +15,11 @@ from app.mcp.tools import TOOLS, Tool
 from app.mcp.views import Json, present
 from app.services.errors import Invalid, field_error, refusal_for
 from app.services.referee import Referee
+from q20_common import VERSION
 
 Context = ServerRequestContext[Any, Request]
 
-VERSION = version("q20-referee")
+VERSION = VERSION
 INSTRUCTIONS = files(__package__).joinpath("instructions.txt").read_text("utf-8")
 LISTED = [
     types.Tool(

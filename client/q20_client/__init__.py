@@ -5,6 +5,9 @@ from q20_client.conversation import alternating
 from q20_client.env import AsyncEnv, Env, default_reward
 from q20_client.errors import Misconfigured, Q20Error, Refused, Unavailable
 from q20_client.retries import RetryPolicy
+from q20_common import VERSION
+
+__version__ = VERSION
 
 __all__ = [
     "AsyncClient",

@@ -11,6 +11,7 @@ from functools import cache
 
 import httpx
 
+from q20_common import VERSION
 from retrieval.config import RetrievalConfig
 from retrieval.errors import Unreachable
 from retrieval.fetching import guard
@@ -48,7 +49,7 @@ class Http:
     ) -> None:
         self.config, self.clock = config, clock
         contact = config.contact or "a Twenty Questions referee"
-        self._agent = f"{PRODUCT}/1.0 ({contact}) httpx/{httpx.__version__}"
+        self._agent = f"{PRODUCT}/{VERSION} ({contact}) httpx/{httpx.__version__}"
         self._names = Names(resolver)
         # The pool knows connections by address, so one kept alive could serve a second host that
         # its certificate was never checked for.
