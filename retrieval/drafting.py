@@ -21,6 +21,7 @@ from retrieval.sources import claims, wikimedia
 from retrieval.sources.wikimedia import Json, Wikimedia
 from retrieval.sources.words import query, without_qualifier
 from subjects.subject import Subject
+from subjects.text import name_key
 
 MAX_ALIASES = 8
 MAX_CHOICES = 5
@@ -74,8 +75,8 @@ async def draft_subjects(
 def _subject(api: Wikimedia, page: Json, entity: Json, classes: list[str]) -> Subject:
     name = without_qualifier(page["title"])
     others = map(tidy, [wikimedia.label(entity), *wikimedia.aliases(entity)])
-    aliases = {alias.casefold(): alias for alias in others if any(map(str.isalpha, alias))}
-    aliases.pop(name.casefold(), None)
+    aliases = {name_key(alias): alias for alias in others if any(map(str.isalpha, alias))}
+    aliases.pop(name_key(name), None)
     return Subject(
         name=name,
         category=_category(entity, classes),

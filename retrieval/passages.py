@@ -8,18 +8,38 @@ from itertools import islice
 import sentencex
 
 from retrieval.documents import Document, Passage
+from subjects.subject import Subject
+from subjects.text import words
 
 MAX_PASSAGE_LENGTH = 500  # code points
 MAX_PASSAGES = 5000  # of one document; the longest encyclopedia articles have about 1,500
 CACHED_DOCUMENTS = 256
+LEAD_SEARCH = 80  # passages, since an infobox may come first
 
 # A short capitalised word with no vowel is a contraction, be it on the library's list or not.
 _CONTRACTION = re.compile(r"\b[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}\.\s*$")
+_FULL_STOP = re.compile(r"[.!?][\"”’')]?$")
+_LABELLED = re.compile(r"[^:(]{1,40}: ")  # a row of a table or an infobox
 
 
 def split(document: Document) -> tuple[Passage, ...]:
     """The document's sentences, in order. None spans two lines or has white space at an end."""
     return tuple(Passage(document, start, end) for start, end in _spans(document))
+
+
+def lead(subject: Subject, article: Document) -> Passage | None:
+    """The first whole sentence that names the subject, if it is near the top."""
+    for passage in split(article)[:LEAD_SEARCH]:
+        is_sentence = _FULL_STOP.search(passage.text) and not _LABELLED.match(passage.text)
+        if is_sentence and mentions(subject, passage):
+            return passage
+    return None
+
+
+def mentions(subject: Subject, passage: Passage) -> bool:
+    """Does it hold the last word of one of the subject's names, such as a surname?"""
+    last_words = {word for name in subject.names for word in words(name)[-1:]}
+    return not last_words.isdisjoint(words(passage.text))
 
 
 @lru_cache(CACHED_DOCUMENTS)

@@ -1,19 +1,18 @@
 """Orders passages by how well they match a query: by words, and by meaning given an encoder."""
 
 import logging
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
 from retrieval.documents import Document, Kind, Passage
 from retrieval.encoder import Encoder, Vectors
 from retrieval.memory import EvenTime
 from retrieval.passages import CACHED_DOCUMENTS, split
+from subjects.text import stems
 
 MAX_ENCODED_PASSAGES = 800  # of one document; later ones are found by their words alone
 CACHED_INDEXES = 128
@@ -29,15 +28,6 @@ _EVEN_TIMES: dict[Kind, EvenTime] = {
     "web": EvenTime(0),  # which pages a search finds can't be foreseen
 }
 
-_STOP_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a an the and or but if of to in into on at by for from with as is are was were be been
-        being do does did has have had it its he his him she her they their this that these those
-        there s such than not no subject person character figure""",
-    )
-)
-
 
 def rank(
     query: str, documents: Sequence[Document], limit: int, encoder: Encoder | None = None
@@ -47,7 +37,7 @@ def rank(
     if not passages:
         return []
     fused = np.zeros(len(passages))
-    if words := terms(query):
+    if words := stems(query):
         scores = index.get_scores(words)
         fused += _votes(scores) * (scores > 0)
     if encoder is not None:
@@ -70,13 +60,6 @@ def nearest(
     return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])[:limit]]
 
 
-def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning."""
-    words = [word for word in re.findall(r"[^\W_]+", text.casefold()) if word not in _STOP_WORDS]
-    # A stemmer must not be shared between threads, and is cheap to make.
-    return list(Stemmer.Stemmer("english", 0).stemWords(words))
-
-
 def _votes(scores: NDArray[Any]) -> NDArray[Any]:
     places = np.argsort(np.argsort(-scores, kind="stable"))
     return 1 / (FUSION_OFFSET + places)
@@ -92,7 +75,7 @@ def _index(documents: tuple[Document, ...]) -> tuple[list[Passage], Any]:
     index = bm25s.BM25()
     if passages:
         # The filler, which no query holds, keeps the vocabulary from being empty.
-        index.index([terms(passage.text) or ["-"] for passage in passages], show_progress=False)
+        index.index([stems(passage.text) or ["-"] for passage in passages], show_progress=False)
     return passages, index
 
 

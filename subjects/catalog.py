@@ -10,10 +10,11 @@ from pathlib import Path
 
 from subjects.documents import Row, json_rows, numbered, yaml_rows
 from subjects.encoding import decode, read_file
-from subjects.entries import MAX_FIELDS, field_named, name_key, parse_entry
+from subjects.entries import MAX_FIELDS, field_named, parse_entry
 from subjects.errors import CatalogError, at, quoted
 from subjects.subject import Subject
 from subjects.tables import table_rows
+from subjects.text import name_key
 
 __all__ = ["CatalogError", "name_key", "parse_entries", "read_catalog"]
 

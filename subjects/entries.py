@@ -10,6 +10,7 @@ from typing import Any
 from q20_common.urls import web_url
 from subjects.errors import CatalogError, quoted
 from subjects.subject import Subject
+from subjects.text import INVISIBLE, name_key
 
 MAX_NAME = 200  # as long as a guess's name may be
 MAX_CATEGORY = 100
@@ -32,16 +33,8 @@ _SPELLINGS = {field: field for field in (*REQUIRED, *LISTS)} | {
 }
 _MISSPELT = 0.8  # the similarity at which an unknown field is taken for a typo
 
-# Pasted from web pages and word processors, and meaningless in a name.
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _EXCEL_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|N/A)")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def name_key(name: str) -> str:
-    """Equal for two names that differ only in letter case, spacing or Unicode form."""
-    folded = unicodedata.normalize("NFKD", _INVISIBLE.sub("", name)).casefold()
-    return " ".join(unicodedata.normalize("NFKC", folded).casefold().split())
 
 
 @lru_cache(maxsize=1024)
@@ -117,7 +110,7 @@ def _text(value: object, what: str, limit: int) -> str:
         value = str(value)  # a name like 1984
     if not isinstance(value, str):
         raise CatalogError(f"{what} must be text; put it in quotes, or format its cell as text")
-    text = " ".join(_INVISIBLE.sub("", value).split())
+    text = " ".join(INVISIBLE.sub("", value).split())
     # Normalising a long run of combining marks is quadratic, so the absurd is refused first.
     if len(text) > 4 * limit or len(text := unicodedata.normalize("NFC", text)) > limit:
         raise CatalogError(f"{what} is longer than {limit:,} characters")

@@ -13,6 +13,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from app.store.tables import Snapshot, StoredRuling, table_of
 from app.store.transaction import Transaction
+from subjects.text import caseless
 
 INDEX = "ruling_words"
 MAX_WORD_LENGTH = 40  # shorter than a subject key, so that no word can pass for one
@@ -24,9 +25,11 @@ _TERMS = "string_to_array(subject_key || ' ' || search_text || ' ' || quoted_tex
 
 
 def words(*texts: str) -> str:
-    """The distinct words, without case, accents or punctuation."""
-    folded = unicodedata.normalize("NFKD", " ".join(texts)).casefold()
-    plain = "".join(c for c in folded if unicodedata.category(c)[0] != "M")
+    """The distinct words, without case, accents or punctuation.
+
+    Databases hold them as they were cut here. `fold` goes further, and would miss a stored "søren".
+    """
+    plain = "".join(c for c in caseless(" ".join(texts)) if unicodedata.category(c)[0] != "M")
     return " ".join(dict.fromkeys(word[:MAX_WORD_LENGTH] for word in _WORD.findall(plain)))
 
 

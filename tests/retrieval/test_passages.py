@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrieval.documents import Document
-from retrieval.passages import MAX_PASSAGE_LENGTH, MAX_PASSAGES, split
+from retrieval.passages import MAX_PASSAGE_LENGTH, MAX_PASSAGES, lead, split
+from subjects.subject import Subject
 
 
 def page(text, url="https://example.org/"):
@@ -55,3 +56,12 @@ def test_passages_are_trimmed_bounded_ordered_and_lose_nothing(text):
     assert all(0 < len(p.text) <= MAX_PASSAGE_LENGTH and p.text == p.text.strip() for p in passages)
     assert all(one.end <= other.start for one, other in pairwise(passages))
     assert "".join("".join(p.text for p in passages).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "top", ["", "Pelé\nNickname: Pelé, or the King.\n", "This page is protected.\n"]
+)
+def test_the_lead_is_the_first_sentence_to_name_the_subject(top):
+    subject, sentence = Subject("Pele", "person", "A footballer."), "Pelé (born: 1940) played."
+    assert lead(subject, page(f"{top}{sentence} Pelé won.")).text == sentence
+    assert lead(subject, page(f"{top}He played.")) is None

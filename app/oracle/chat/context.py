@@ -5,28 +5,17 @@ from dataclasses import replace
 from functools import lru_cache
 
 from app.oracle.categories import is_someone
-from app.oracle.names import words
-from retrieval.documents import Document, Passage
-from retrieval.passages import split
+from retrieval.documents import Passage
+from retrieval.passages import mentions, split
 from subjects.subject import Subject
 
 LONGEST_HEADING = 70  # code points
 LONGEST_CONTEXT = 480
 CACHED_HEADINGS = 256
-LEAD_SEARCH = 80  # passages: an infobox may come first
 
 _EARLY_HE = re.compile(r"(?:\S+ ){0,5}?(?:he|she|his|her)\b", re.I)
 _EARLY_IT = re.compile(r"(?:\S+ ){0,2}?(?:it|its|they|their)\b", re.I)
 _HEADING = re.compile(rf"^(?!.*: ).{{2,{LONGEST_HEADING}}}(?<![.!?,;:\"”\]])$(?=\n.{{100}})", re.M)
-
-
-def lead(subject: Subject, article: Document) -> Passage | None:
-    """The first whole sentence to name the subject."""
-    for passage in split(article)[:LEAD_SEARCH]:
-        prose = passage.text.endswith(".") and ": " not in passage.text[:40]
-        if prose and _names(subject, passage):
-            return passage
-    return None
 
 
 @lru_cache(CACHED_HEADINGS)
@@ -39,15 +28,10 @@ def heading(passage: Passage) -> str:
 def with_antecedent(subject: Subject, passage: Passage) -> Passage:
     """Reaches back in the paragraph to a sentence that says who "he" is, if there is room."""
     pronoun = _EARLY_HE if is_someone(subject) else _EARLY_IT
-    while pronoun.match(passage.text) and not _names(subject, passage):
+    while pronoun.match(passage.text) and not mentions(subject, passage):
         before = [each for each in split(passage.document) if each.start < passage.start][-1:]
         wider = replace(passage, start=before[0].start) if before else passage
         if not before or "\n" in wider.text or len(wider.text) > LONGEST_CONTEXT:
             break
         passage = wider
     return passage
-
-
-def _names(subject: Subject, passage: Passage) -> bool:
-    named = {word for name in subject.names for word in words(name)[-1:]}
-    return not named.isdisjoint(words(re.sub(r"['’]s\b", "", passage.text)))

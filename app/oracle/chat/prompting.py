@@ -11,6 +11,7 @@ from app.oracle.pipeline import Case
 from app.oracle.rulings import MAX_EXCERPTS
 from retrieval.documents import Document, Passage
 from retrieval.encoder import Encoder
+from retrieval.passages import lead
 from retrieval.ranking import nearest, rank
 from subjects.subject import Subject
 
@@ -70,7 +71,7 @@ def first_prompt(case: Case, room: int) -> Prompt:
     """
     fetched = [page for page in case.documents if page.kind not in ("description", "dossier")]
     dossier = [page for page in case.documents if page.kind == "dossier"]
-    leads = [context.lead(case.subject, page) for page in fetched if page.is_article]
+    leads = [lead(case.subject, page) for page in fetched if page.is_article]
     lines = _best(case, dossier, case.encoder)[: DOSSIER_LINES if fetched else None]
     in_turn = chain.from_iterable(zip_longest(_best(case, fetched, case.encoder), lines))
     return _fill(case, filter(None, chain(leads[:1], in_turn)), room, sure=1 + any(leads[:1]))
