@@ -65,7 +65,7 @@ async def draft_subjects(
             await http.wikimedia.wait_for(REQUESTS_PER_DRAFT)
             site = "Wikipedia"
             try:
-                page = await capped(_article(api, api.title_in(title) or title.strip()))
+                page = await capped(_article(api, title.strip()))
                 site = "Wikidata"
                 yield _subject(api, page, *await capped(_entity(api, page)))
             except RetrievalError as error:
@@ -86,7 +86,8 @@ def _subject(api: Wikimedia, page: Json, entity: Json, classes: list[str]) -> Su
     )
 
 
-async def _article(api: Wikimedia, title: str) -> Json:
+async def _article(api: Wikimedia, title_or_url: str) -> Json:
+    title = api.title_in(title_or_url) or title_or_url
     if not wikimedia.is_title(title):
         raise Nothing(f"can't have an article titled {title[:80]!r}")
     pages = await api.pages([title], exintro=1, explaintext=1)
@@ -95,8 +96,8 @@ async def _article(api: Wikimedia, title: str) -> Json:
     page = pages[0]
     if wikimedia.is_disambiguation(page):
         raise Nothing(f"has several articles for {title!r}{await _choices(api, title)}")
-    if page["via_section"]:
-        raise Nothing(f"has only a section of {page['title']!r} on {title!r}; write the entry")
+    if section := wikimedia.section_in(title_or_url) or page["section"]:
+        raise Nothing(f"has only a section of {page['title']!r} on {section!r}; write the entry")
     return page
 
 

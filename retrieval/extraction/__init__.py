@@ -2,4 +2,4 @@
 
 # Raise it whenever a source would give other text or other sentences than before. Stored fetches
 # are then made again, and the oracle's id changes.
-EXTRACTION_VERSION = 3
+EXTRACTION_VERSION = 4

@@ -7,8 +7,9 @@ import trafilatura
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
-from retrieval.extraction.lines import FACTS_HEADING, is_back_matter, tidy
+from retrieval.extraction.lines import FACTS_HEADING, is_back_matter, may_open_back_matter, tidy
 from retrieval.extraction.tables import HEADINGS, flatten, pieces, take_infoboxes
+from subjects.text import words
 
 _NOISE_TAGS = {"script", "style", "noscript", "template", "nav", "footer", "figcaption", "svg"}
 _STRUCK_TAGS = {"s", "del", "strike"}
@@ -38,7 +39,8 @@ _RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻
 _SPACE = re.compile(r"\s+")
 
 
-def read_html(source: str) -> tuple[str, list[str]]:
+def read_html(source: str, section: str = "") -> tuple[str, list[str]]:
+    """The title and lines of the page, or of one section. A section that it lacks has none."""
     try:
         tree = document_fromstring(
             source.encode(), HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
@@ -47,6 +49,10 @@ def read_html(source: str) -> tuple[str, list[str]]:
         return "", []
     title = tidy(tree.xpath("string(//h1)")) or tidy(tree.xpath("string(//title)"))
     _drop_noise(tree)
+    if section:
+        if (heading := _heading_named(tree, section)) is None:
+            return "", []
+        title, tree = tidy(heading.text_content()), _as_page(_section_under(heading)[1:])
     _mark_superscripts(tree)
     facts = list(dict.fromkeys(filter(None, take_infoboxes(tree))))
     _drop_back_matter(tree)
@@ -99,26 +105,51 @@ def _mark_superscripts(tree: HtmlElement) -> None:
     etree.strip_tags(tree, "sup", "sub")
 
 
+def _heading_named(tree: HtmlElement, anchor: str) -> HtmlElement | None:
+    """The first whose id or text is the anchor."""
+    wanted = words(anchor)
+    for heading in tree.iter(*HEADINGS[1:]):
+        if wanted in map(words, [heading.text_content(), *heading.xpath(".//@id")]):
+            return heading
+    return None
+
+
+def _section_under(heading: HtmlElement) -> list[HtmlElement]:
+    """The heading, and what follows it until the next of its level or above."""
+    start, parent = heading, heading.getparent()
+    if parent.tag == "div" and parent.text_content().strip() == heading.text_content().strip():
+        start = parent
+    closers = HEADINGS[: HEADINGS.index(heading.tag) + 1]
+    section = [start]
+    for sibling in start.itersiblings():
+        if next(sibling.iter(*closers), None) is not None:
+            break
+        section.append(sibling)
+    return section
+
+
+def _as_page(elements: list[HtmlElement]) -> HtmlElement:
+    page = document_fromstring('<html><body><div id="mw-content-text"></div></body></html>')
+    page.body[0].extend(elements)
+    return page
+
+
 def _drop_back_matter(tree: HtmlElement) -> None:
     for heading in list(tree.iter(*HEADINGS[1:])):
-        if not is_back_matter(heading.text_content()):
+        name = heading.text_content()
+        is_gone = tree not in heading.iterancestors()  # with the section above it
+        if is_gone or not may_open_back_matter(name):
             continue
-        start, parent = heading, heading.getparent()
-        if parent is None:
-            continue  # it went with the section above it
-        if parent.tag == "div" and parent.text_content().strip() == heading.text_content().strip():
-            start = parent
-        closers = HEADINGS[: HEADINGS.index(heading.tag) + 1]
-        section = [start]
-        for sibling in start.itersiblings():
-            if next(sibling.iter(*closers), None) is not None:
-                break
-            section.append(sibling)
-        if "contents" in heading.text_content().lower():  # the lead may follow with no heading
+        section = _section_under(heading)
+        # Footnotes are sentences too, but come in a numbered list.
+        lines = [line for part in section[1:] if part.tag != "ol" for line in pieces(part)]
+        if "contents" in name.lower() and section[1:] and section[1].tag in ("ul", "ol"):
+            # A table of contents, which the lead may follow with no heading.
             section[1:] = takewhile(lambda element: element.tag in ("ul", "ol"), section[1:])
+        elif not is_back_matter(name, lines):
+            continue
         for element in section:
-            if element.getparent() is not None:
-                element.getparent().remove(element)
+            element.getparent().remove(element)
 
 
 def _main_text(tree: HtmlElement) -> str:

@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 FACTS_HEADING = "Infobox"
 MAX_HEADING_CHARS = 60
+MIN_SENTENCE_WORDS = 5
 
+# These also head real sections: a river has "Sources" and "Navigation", and a currency "Notes".
+_EVERYDAY_HEADING = re.compile(
+    r"(?:notes|references?|citations|sources|bibliography|contents|navigation):?", re.I
+)
 _BACK_MATTER_TERM = (
     r"(?:(?:foot|end|explanatory |informational )?notes|references?|citations|works cited"
     r"|(?:primary |secondary |general |cited |general and cited )?(?:sources|references)"
@@ -15,6 +20,9 @@ _BACK_MATTER_TERM = (
     r"|related (?:articles|pages|posts|links)|other websites)"
 )
 _BACK_MATTER = re.compile(rf"{_BACK_MATTER_TERM}(?:(?:,| and| &) {_BACK_MATTER_TERM})*:?", re.I)
+_CITATION = re.compile(r"ISBN|doi:|https?://|Retrieved |Archived |\bpp?\. \d|\(\d{4}\)\. ")
+_NUMBERED_NOTE = re.compile(r"[\^↑]|\d{1,3}[.)] ")
+_SENTENCE_END = re.compile(r"[.!?:][\"”)]?(?: |$)")
 
 _MARK = re.compile(
     r"\[(?:\d{1,3}(?:[,–-] ?\d{1,3}){0,5}|[a-z]{1,2}(?:; [a-z]{2}){0,5}"
@@ -38,10 +46,34 @@ _EXPONENT = re.compile(rf"(?<=\d){_RAISED}")
 _LOOSE_SPACE = re.compile(r"(?<=\() | (?=[,;)]|[.:](?: |$))")
 
 
-def is_back_matter(heading: str) -> bool:
-    """Does this heading open a section of references, links or comments?"""
+def may_open_back_matter(heading: str) -> bool:
+    """Is this a usual heading for references, links or comments?"""
     heading = tidy(heading)
     return len(heading) <= MAX_HEADING_CHARS and bool(_BACK_MATTER.fullmatch(heading))
+
+
+def is_back_matter(heading: str, lines: Sequence[str]) -> bool:
+    """Under an everyday word, a section is the article's own if it is more prose than citations."""
+    if not _EVERYDAY_HEADING.fullmatch(tidy(heading)):
+        return may_open_back_matter(heading)
+    prose = sum(len(line) for line in lines if is_prose(line))
+    citations = sum(len(line) for line in lines if _CITATION.search(line))
+    return prose <= citations
+
+
+def is_prose(line: str) -> bool:
+    """Prose holds a whole sentence, where a citation or a menu has only names and titles."""
+    line = tidy(line)
+    if _CITATION.search(line) or _NUMBERED_NOTE.match(line):
+        return False
+    *sentences, _unfinished = _SENTENCE_END.split(line)
+    return any(map(_is_sentence, sentences))
+
+
+def _is_sentence(text: str) -> bool:
+    words = text.split()
+    in_lower_case = sum(word.islower() for word in words)
+    return len(words) >= MIN_SENTENCE_WORDS and in_lower_case >= max(3, len(words) // 3)
 
 
 def fact(label: str, values: Iterable[str]) -> str:

@@ -25,7 +25,8 @@ _ENTITY = re.compile(r"&\w{2,8};")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def extract(body: bytes, content_type: str) -> tuple[str, str]:
+def extract(body: bytes, content_type: str, section: str = "") -> tuple[str, str]:
+    """With the anchor of a section, only that section; and no text if the page has none such."""
     source = body.decode(encoding_of(body, _ENCODINGS), "replace")
     if len(_CONTROL.findall(source[:SNIFF_LENGTH])) > max(len(source[:SNIFF_LENGTH]) // 20, 8):
         return "", ""  # a binary file that was served as text
@@ -33,7 +34,9 @@ def extract(body: bytes, content_type: str) -> tuple[str, str]:
     source = _ENTITY.sub(lambda name: name[0] if (c := unescape(name[0])).isascii() else c, source)
     source = _CONTROL.sub("", "\n".join(map(fix_encoding, source.split("\n"))))
     is_html = _MARKUP.match(source) or ("html" in content_type.lower() and _TAG.search(source))
-    title, lines = read_html(source) if is_html else read_plain(source)
+    if section and not is_html:
+        return "", ""
+    title, lines = read_html(source, section) if is_html else read_plain(source)
     text = "\n".join(line for line in map(tidy, lines) if any(map(str.isalnum, line)))
     if len(text) > MAX_TEXT_CHARS:
         text = text[:MAX_TEXT_CHARS].rsplit("\n", 1)[0]

@@ -36,9 +36,11 @@ class Extractor:
             self._pool.schedule(os.getpid)
         return self._pool
 
-    async def extract(self, body: bytes, content_type: str) -> Extracted:
+    async def extract(self, body: bytes, content_type: str, section: str = "") -> Extracted:
         try:
-            job = self.start().schedule(_extract, (body, content_type), timeout=self._seconds)
+            job = self.start().schedule(
+                _extract, (body, content_type, section), timeout=self._seconds
+            )
             return await asyncio.wrap_future(job)
         except Exception as error:
             cause = type(error).__name__
@@ -80,7 +82,7 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _extract(body: bytes, content_type: str) -> Extracted:
+def _extract(body: bytes, content_type: str, section: str) -> Extracted:
     from retrieval.extraction.page import extract
 
-    return Extracted(*extract(body, content_type))
+    return Extracted(*extract(body, content_type, section))

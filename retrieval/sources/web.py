@@ -1,6 +1,7 @@
 """Pages at a URL, which we fetch and extract ourselves: a reference, or a web search's hits."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -9,16 +10,20 @@ from q20_common.urls import web_url
 from retrieval.cache import SourceRequest
 from retrieval.documents import Document, Kind
 from retrieval.errors import Nothing, Refused, Unreachable
+from retrieval.extraction.worker import Extracted
 from retrieval.fetching.pace import Pace
 from retrieval.fetching.service import Service
 from retrieval.sources.source import Searcher, Source
-from retrieval.sources.words import is_about
+from retrieval.sources.wikimedia import section_in
+from retrieval.sources.words import is_about, is_named
 from subjects.subject import Subject
 
 MAX_URL_CHARS = 2000
 RESULTS_PER_PAGE = 10
 
 _NOT_PAGES = (".pdf", ".jpg", ".jpeg", ".png", ".gif", ".mp3", ".mp4", ".zip", ".doc", ".docx")
+# A wiki follows its own redirects with no HTTP redirect, and leaves this for its script.
+_WIKI_REDIRECT = re.compile(rb'"wgInternalRedirectTargetUrl": ?"([^"]*)"')
 
 
 class _PageSource(Source):
@@ -39,7 +44,7 @@ class _PageSource(Source):
             if kind == "reference":  # the operator's choice, so theirs to mend
                 raise
             raise Nothing("named a page that the fetch guard refuses") from error
-        page = await self._extractor.extract(reply.body, reply.headers.get("Content-Type", ""))
+        page = await self._extract(subject, url, reply.body, reply.headers.get("Content-Type", ""))
         if not page.text:
             raise Nothing("has no readable text; use another page")
         if not await asyncio.to_thread(is_about, subject, *page):
@@ -48,6 +53,18 @@ class _PageSource(Source):
                 "or add the name that it uses as an alias"
             )
         return (Document(url, kind, page.title or url, page.text, self._http.clock()),)
+
+    async def _extract(self, subject: Subject, url: str, body: bytes, type_: str) -> Extracted:
+        """Of a page on something wider, such as a list, only the section that the URL leads to."""
+        page = await self._extractor.extract(body, type_)
+        redirect = _WIKI_REDIRECT.search(body)
+        section_by_redirect = section_in(redirect[1].decode(errors="replace")) if redirect else ""
+        section_by_url = "" if is_named(subject, page.title) else section_in(url)
+        if not (section := section_by_url or section_by_redirect):
+            return page
+        part = await self._extractor.extract(body, type_, section)
+        # An anchor of the operator's may mark no section at all, as "#top" does.
+        return part if part.text or section_by_redirect else page
 
 
 class Reference(_PageSource):

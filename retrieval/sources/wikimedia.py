@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import unquote
 
 import httpx
 
@@ -45,14 +46,21 @@ class Wikimedia:
         return str(page.get("fullurl") or _beside(self._wikipedia, article_path(page["title"])))
 
     async def pages(self, titles: Sequence[str], **params: str | int) -> list[Json]:
-        """The pages that exist, with their text, after redirects."""
+        """The pages that exist, with their text, after redirects.
+
+        A redirect may lead into an article on something wider, such as a list. The page's `section`
+        then names the part of it that was asked for, and is otherwise empty.
+        """
         params |= {"prop": "extracts|info|pageprops", "redirects": 1, "inprop": "url"}
         reply = await self._call(self._wikipedia, "query", titles="|".join(titles), **params)
         pages = reply["query"].get("pages", [])
-        # A redirect to a section leads to an article on something else, such as a list.
-        sections = {r["to"] for r in reply["query"].get("redirects", []) if "tofragment" in r}
+        sections = {
+            redirect["to"]: section
+            for redirect in reply["query"].get("redirects", [])
+            if (section := _section_of(redirect)) and redirect["to"] not in titles
+        }
         return [
-            page | {"via_section": page["title"] in sections and page["title"] not in titles}
+            page | {"section": sections.get(page["title"], "")}
             for page in (pages.values() if isinstance(pages, dict) else pages)
             if "missing" not in page and "invalid" not in page
         ]
@@ -74,7 +82,7 @@ class Wikimedia:
         if not names:
             return None
         pages = await self.pages(list(names)[:MAX_INTROS], exintro=1, explaintext=1, exlimit="max")
-        articles = (page for page in pages if not (is_disambiguation(page) or page["via_section"]))
+        articles = (page for page in pages if not (is_disambiguation(page) or page["section"]))
         return words.best_match(subject, {a["title"]: a.get("extract", "") for a in articles})
 
     async def find_entity(self, subject: Subject) -> Json:
@@ -114,6 +122,22 @@ class Wikimedia:
                 raise self._service.pace.pause(f"is busy ({code})")
             raise Unreachable(f"answered with the error {code[:40]!r}")
         return reply
+
+
+def _section_of(redirect: Json) -> str:
+    into_a_list = is_list(redirect["to"]) and not is_list(redirect["from"])
+    entry = words.without_qualifier(redirect["from"]) if into_a_list else ""
+    return str(redirect.get("tofragment", entry))
+
+
+def section_in(url: str | None) -> str:
+    """The anchor that a URL ends in. A browser's highlight or picture viewer is none."""
+    anchor = unquote((url or "").partition("#")[2]).partition(":~:")[0]
+    return "" if anchor.startswith("/") else anchor
+
+
+def is_list(title: str) -> bool:
+    return title.startswith(("List of ", "Lists of "))
 
 
 def permalink(api_url: str, record: Json) -> str | None:

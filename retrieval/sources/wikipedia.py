@@ -4,7 +4,7 @@ from retrieval.cache import SourceRequest
 from retrieval.documents import Document
 from retrieval.errors import Nothing
 from retrieval.sources.source import MAX_HITS, Searcher
-from retrieval.sources.wikimedia import is_disambiguation, permalink
+from retrieval.sources.wikimedia import is_disambiguation, permalink, section_in
 from retrieval.sources.words import is_named
 from subjects.subject import Subject
 
@@ -14,13 +14,17 @@ class Wikipedia(Searcher):
 
     def own_page(self, subject: Subject) -> SourceRequest:
         if title := self._wikimedia.title_in(subject.reference_url):
-            return self.page(subject, title)
+            section = "" if is_named(subject, title) else section_in(subject.reference_url)
+            return self._article(title, section)
         key = f"{self._config.wikipedia_url} subject {subject.key}"
         return SourceRequest(self.name, key, self.name, lambda: self._find_and_read(subject))
 
     def page(self, subject: Subject, hit: str) -> SourceRequest:
-        key = f"{self._config.wikipedia_url} article {hit}"
-        return SourceRequest(self.name, key, self.name, lambda: self._read(hit))
+        return self._article(hit)
+
+    def _article(self, title: str, section: str = "") -> SourceRequest:
+        key = f"{self._config.wikipedia_url} article {title}#{section}"
+        return SourceRequest(self.name, key, self.name, lambda: self._read(title, section))
 
     async def _results(self, subject: Subject, query: str, page: int) -> tuple[list[str], bool]:
         own = self._wikimedia.title_in(subject.reference_url)
@@ -33,7 +37,7 @@ class Wikipedia(Searcher):
             return await self._read(title)
         raise Nothing("has no article that fits the description; give a reference URL")
 
-    async def _read(self, title: str) -> tuple[Document, ...]:
+    async def _read(self, title: str, section: str = "") -> tuple[Document, ...]:
         self._extractor.start()
         # As HTML: the API's plain text runs superscripts into numbers.
         for page in await self._wikimedia.pages([title]):
@@ -43,8 +47,9 @@ class Wikipedia(Searcher):
             if extract.lstrip().startswith("<"):
                 extract = f'<div id="mw-content-text">{extract}</div>'
             body = extract.encode("utf-8-sig", "replace")
-            if text := (await self._extractor.extract(body, "")).text:
+            section = section or page["section"]
+            if text := (await self._extractor.extract(body, "", section)).text:
                 url = permalink(self._config.wikipedia_url, page)
                 url = url or self._wikimedia.article_url(page)
                 return (Document(url, "wikipedia", page["title"], text, self._http.clock()),)
-        raise Nothing("has no such article; check the reference URL")
+        raise Nothing(f"has no such {'section' if section else 'article'}; check the reference URL")

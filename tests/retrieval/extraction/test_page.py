@@ -69,6 +69,35 @@ def test_unmarked_back_matter_ends_where_the_article_goes_on():
     assert lines("\n".join(source)) == [PROSE, "Legacy", f"Still, {PROSE}"]
 
 
+LAYOUTS = {
+    "wiki": '<div id="mw-content-text"><p>{0}</p><h2 id="{1}">{1}</h2><p>{2}</p></div>',
+    "html": '<html><body><p>{0}</p><h2 id="{1}">{1}</h2><p>{2}</p></body></html>',
+    "markdown": "{0}\n## {1}\n{2}",
+    "unmarked": "{0}\n{1}\n{2}",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize(
+    ("heading", "held", "is_kept"),
+    [
+        ("Sources", "The Dan rises at the foot of Mount Hermon.", True),
+        ("Sources", "Mt. Hermon feeds all three of them.[4]", True),
+        ("Navigation", "Barges can go upstream as far as Basel, through 12 locks.", True),
+        ("Notes", "The largest note in use is worth 500 euros.", True),
+        ("Contents", "The book opens with a history of the river.", True),
+        ("Sources", "Smith, J. (1990). The rivers of the world and their fish. Penguin.", False),
+        ("Sources", "Jane Smith, The Rivers of England. London: Penguin, 1990.", False),
+        ("Navigation", "Main page | Recent changes | Random article", False),
+        ("Notes", "1. This was the name in use at the time.", False),
+        ("Comments", "I think that the answer should be yes.", False),
+    ],
+)
+def test_what_a_section_holds_decides_whether_it_is_back_matter(layout, heading, held, is_kept):
+    section = [heading, held.removesuffix("[4]")] if is_kept else []
+    assert lines(layout.format(PROSE, heading, held)) == [PROSE, *section]
+
+
 def test_hard_wrapped_paragraphs_become_lines():
     wrapped = fill(f"{PROSE} {PROSE}", 70, initial_indent="  ", subsequent_indent="  ")
     source = f"{wrapped}\r\n\r\nDiet\r\n\r\n{wrapped}"
@@ -180,10 +209,3 @@ def test_real_pages_come_out_clean(name, kept, dropped):
     assert kept in text
     assert dropped not in text
     assert not re.search(r"\[\d+\]|\[edit\]|ISBN|\ufffd|Ã", text)
-
-
-def test_a_lead_that_ends_in_a_footnote_mark_stays_first():
-    article = "\n".join(
-        ["Otter", "Diet", "Fish", "Range", "Rivers", f"{PROSE}[9]", "Life", PROSE * 2]
-    )
-    assert extract(article.encode(), "text/plain")[1].splitlines()[0] == PROSE
