@@ -49,7 +49,8 @@ async def _opinion(model: Model, name: str, case: Case, bill: list[Opinion]) -> 
         # Sorted, so that their order doesn't tell which were cited.
         passages = dict(enumerate(sorted({each.text for each in shown if each.text}), 1))
         data = {"subject": subject, "passages": passages, "question": case.seen.question}
-        return await model.ask("judge", form, as_data(data), bill)
+        today = {"today": case.ruling.created_at.date().isoformat()}  # as when it was ruled
+        return await model.ask("judge", form, as_data(today | data), bill)
 
     grounds, given = case.seen, direction(case.ruling.answer)
     named = {"name": case.subject.name, "category": case.subject.category}

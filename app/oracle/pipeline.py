@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from hashlib import sha256
 from typing import Protocol
 
@@ -55,6 +56,7 @@ class Case:
     can_search: bool = True
     pages: Callable[[], Awaitable[Documents]] = _no_documents  # its own, beside a dossier
     terms: Terms = PRACTICE
+    today: date = field(default_factory=date.today)
 
     async def with_pages(self) -> "Case":
         """May wait for the web, so a back end asks only once it needs more than the dossier."""
@@ -137,6 +139,7 @@ class Oracle:
             can_search,
             pages,
             terms,
+            self._clock().date(),
         )
         if not any(each.kind == "dossier" for each in shipped):
             case = await case.with_pages()

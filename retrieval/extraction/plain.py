@@ -16,6 +16,7 @@ from retrieval.extraction.lines import (
 
 WRAP_WIDTHS = range(55, 121)
 MIN_PARAGRAPH_CHARS = 120
+MAX_INFOBOX_LINES = 60
 MAX_RECORD_CHARS = 20_000
 
 _HEADING = re.compile(r"(={2,6}|#{1,6} )(.+)")
@@ -45,7 +46,17 @@ def read_plain(source: str) -> tuple[str, list[str]]:
     lines = list(dropwhile(_PAGE_MARK.fullmatch, lines))
     is_titled = len(lines) > 1 and _is_short(lines[0]) and ": " not in lines[0]
     title = lines.pop(0).rstrip(",") if is_titled else ""
+    cells = _infobox_cells(lines)
+    lines, facts = lines[cells:], lines[:cells] + facts
     return title, [*lines, FACTS_HEADING, *facts] if facts else lines
+
+
+def _infobox_cells(lines: list[str]) -> int:
+    """How many lines of an infobox stand before the prose, where they would pass for headings."""
+    top = lines[:MAX_INFOBOX_LINES]
+    above = list(takewhile(lambda line: not _is_paragraph(line), top))
+    cells = sum(not is_prose(line) for line in above)
+    return len(above) if len(above) < len(top) and cells > max(2, len(above) // 2) else 0
 
 
 def _is_short(line: str) -> bool:

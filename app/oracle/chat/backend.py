@@ -19,9 +19,9 @@ from app.oracle.rulings import Meter, Opinion, OracleUnavailable, Role, Ruling
 from retrieval.documents import Passage
 from subjects.subject import Subject
 
-METHOD = "version 2"  # part of the oracle id: raise it when the roles would be shown other things
+METHOD = "version 3"  # part of the oracle id: raise it when the roles would be shown other things
 SAMPLING = ("reasoning_effort", "temperature", "top_p", "seed", "max_tokens")
-LEAST_ROOM = 130  # tokens beyond the question's, without which a call could show no passage
+LEAST_ROOM = 120  # tokens beyond the question's, without which a call could show no passage
 RETRY_AFTER_OUTAGE = 5.0
 RETRY_AFTER_OPERATOR = 60.0  # credit or a setting: someone has to act
 
@@ -51,16 +51,19 @@ class _Hearing:
             raise OracleUnavailable(f"the {role}: {error}", wait, self.opinions) from error
 
     def room(self, case: Case, calls: int) -> int:
-        """The tokens for data that this many calls have between them."""
-        return self.left - calls * _overhead(case)
+        """The tokens for data that this many calls have between them, of which two are reviews."""
+        forms = [question_form(case.answers, reviews=call < 2) for call in range(calls)]
+        return self.left - sum(map(_overhead, forms))
 
     async def view(self, role: Role, prompt: Prompt) -> Ruling:
+        form = question_form(prompt.case.answers, reviews=role != "oracle")
         self.shown += prompt.passages
-        self.left -= _overhead(prompt.case) + prompting.tokens(prompt.data)
-        reply = await self.ask(role, question_form(prompt.case.answers), prompt.data)
+        self.left -= _overhead(form) + prompting.tokens(prompt.data)
+        reply = await self.ask(role, form, prompt.data)
         if reply.answer == "UNKNOWN":
             return Ruling(reply.answer, reply.reason, "none")
-        return _citing(Ruling(reply.answer, reply.reason), prompt.cited(reply.cite))
+        excerpts = prompt.cited(reply.cite) if reply.enough else ()
+        return _citing(Ruling(reply.answer, reply.reason), excerpts)
 
 
 class ChatBackend:
@@ -115,8 +118,8 @@ def _sampling(endpoint: Endpoint) -> str:
     return as_data({name: value for name, value in values.items() if value is not None})
 
 
-def _overhead(case: Case) -> int:
-    return prompting.tokens(question_form(case.answers).instructions) + prompting.FRAME_TOKENS
+def _overhead(form: Form) -> int:
+    return prompting.tokens(form.instructions) + prompting.FRAME_TOKENS
 
 
 async def _adjudicate(case: Case, hearing: _Hearing) -> Ruling:
@@ -127,8 +130,10 @@ async def _adjudicate(case: Case, hearing: _Hearing) -> Ruling:
     reviewer = await hearing.view("reviewer", blind)
     if reviewer.answer != oracle.answer:
         return await hearing.view("judge", blind)
-    # The Reviewer saw little but the excerpts. One that it passed over doesn't bear the answer out.
-    return _citing(oracle, tuple(e for e in oracle.excerpts if e in reviewer.excerpts))
+    # What stands is what the Reviewer found to be enough, if the Oracle had cited any of it.
+    shared = [each for each in oracle.excerpts if each in reviewer.excerpts]
+    excerpts = tuple(dict.fromkeys([*shared, *reviewer.excerpts])) if shared else ()
+    return _citing(oracle, excerpts)
 
 
 def _citing(view: Ruling, excerpts: tuple[Passage, ...]) -> Ruling:

@@ -12,7 +12,7 @@ from app.llm.completion import parse_json, strip_thinking
 
 PROMPTS = {
     name: (files(__package__) / "prompts" / f"{name}.txt").read_text("utf-8").strip()
-    for name in ("question", "doubt", "guess", "retry")
+    for name in ("question", "doubt", "enough", "guess", "retry")
 }
 VERDICTS = ("YES", "NO", "UNKNOWN")
 
@@ -22,6 +22,7 @@ class Reply:
     answer: str
     reason: str
     cite: tuple[int, ...] = ()
+    enough: bool = True  # unless the role says that what it cites doesn't give its answer
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Form:
     prompt: str
     answers: Sequence[str]
     cites: bool
+    reviews: bool = False  # it also says whether the excerpts alone are enough
 
     @property
     def instructions(self) -> str:
@@ -36,6 +38,7 @@ class Form:
         text = Template(self.prompt).substitute(
             answers="|".join(f'"{answer}"' for answer in self.answers),
             doubt=PROMPTS["doubt"] if doubts else "",
+            enough=f", {PROMPTS['enough']}" if self.reviews else "",
         )
         return text.replace("\n\n", "\n")
 
@@ -50,6 +53,8 @@ class Form:
         if self.cites:
             properties["cite"] = {"type": "array", "items": {"type": "integer"}}
         properties["answer"] = {"type": "string", "enum": list(self.answers)}
+        if self.reviews:
+            properties["enough"] = {"type": "boolean"}
         return {
             "type": "object",
             "properties": properties,
@@ -71,6 +76,7 @@ class Form:
                     answer.strip().upper(),
                     reason if isinstance(reason, str) else "",
                     tuple(number for number in numbers if type(number) is int),
+                    enough=not self.reviews or rest.get("enough", True) in (True, "true"),
                 )
         return None
 
@@ -86,8 +92,8 @@ def _unwrap(text: str) -> Any:
 GUESS_FORM = Form(PROMPTS["guess"], VERDICTS, cites=False)
 
 
-def question_form(answers: Sequence[str]) -> Form:
-    return Form(PROMPTS["question"], answers, cites=True)
+def question_form(answers: Sequence[str], reviews: bool = False) -> Form:
+    return Form(PROMPTS["question"], answers, cites=True, reviews=reviews)
 
 
 def as_data(value: object) -> str:

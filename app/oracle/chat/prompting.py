@@ -16,7 +16,7 @@ from retrieval.ranking import nearest, rank
 from subjects.subject import Subject
 
 PROMPT_TOKENS = 2500  # for a fresh question, over all roles
-FRAME_TOKENS = 110  # of a call, for the chat template and the reply's schema
+FRAME_TOKENS = 116  # of a call, for the chat template and the reply's schema
 LATER_SHARE = 0.14  # of the tokens for data, kept for each call that may follow the first
 CANDIDATES = 40
 BY_WORDS_TOO = 3  # the first passages; further down, shared words are mostly accidents
@@ -26,8 +26,8 @@ MAX_NAME_BYTES = 200
 MAX_TITLE_BYTES = 60
 MAX_ALIASES_BYTES = 600
 
-# Models differ in their tokens. On English this is within a tenth of their counts.
-_TOKEN = re.compile(r"[A-Za-z]{1,7}|[\"',.:{}\[\]]{1,3}|\S")
+# Models differ in their tokens. On English this is within a tenth of their counts. Names take more.
+_TOKEN = re.compile(r"[A-Z][a-z]{1,4}|[A-Za-z]{1,7}|[\"',.:{}\[\]]{1,3}|\S")
 
 
 def tokens(text: str) -> int:
@@ -36,7 +36,7 @@ def tokens(text: str) -> int:
 
 @dataclass(frozen=True)
 class Prompt:
-    """Passages are numbered from 1, and the first is the subject's description."""
+    """Passages are numbered from 1: the description, then the fetched ones, then the dossier's."""
 
     case: Case
     passages: tuple[Passage, ...]
@@ -45,9 +45,12 @@ class Prompt:
     def data(self) -> str:
         numbered = dict(enumerate(self.passages, 1))
         data: dict[str, object] = {
+            "today": self.case.today.isoformat(),
             "subject": _clip(self.case.subject.name, MAX_NAME_BYTES),
             "passages": {number: self._shown(passage) for number, passage in numbered.items()},
         }
+        if fetched := [n for n, passage in numbered.items() if _is_fetched(passage.document)]:
+            data["fetched"] = f"{fetched[0]}-{fetched[-1]}"  # a list would cost a passage's tokens
         if written := [n for n, passage in numbered.items() if passage.document.kind == "dossier"]:
             data["model_written"] = written
         return as_data(data | {"question": self.case.question})
@@ -69,7 +72,7 @@ def first_prompt(case: Case, room: int) -> Prompt:
 
     Fetched pages and the dossier take turns, or the dossier's short lines would outrank all else.
     """
-    fetched = [page for page in case.documents if page.kind not in ("description", "dossier")]
+    fetched = [page for page in case.documents if _is_fetched(page)]
     dossier = [page for page in case.documents if page.kind == "dossier"]
     leads = [lead(case.subject, page) for page in fetched if page.is_article]
     lines = _best(case, dossier, case.encoder)[: DOSSIER_LINES if fetched else None]
@@ -101,6 +104,10 @@ def guess_data(subject: Subject, name: str, description: str) -> str:
     return as_data({"subject": known, "guess": {"name": name, "description": description}})
 
 
+def _is_fetched(document: Document) -> bool:
+    return document.kind not in ("description", "dossier")
+
+
 def _best(case: Case, documents: Sequence[Document], encoder: Encoder | None) -> list[Passage]:
     ranked = rank(case.question, tuple(documents), CANDIDATES, encoder) if documents else []
     if encoder:
@@ -117,7 +124,8 @@ def _fill(case: Case, candidates: Iterable[Passage], room: int, sure: int = 1) -
             continue
         # A sentence may come again within a later one's context.
         kept = [each for each in prompt.passages[1:] if each.text not in passage.text]
-        fuller = Prompt(case, (prompt.passages[0], *kept, passage))
+        fetched_first = sorted([*kept, passage], key=lambda each: each.document.kind == "dossier")
+        fuller = Prompt(case, (prompt.passages[0], *fetched_first))
         if place < sure or tokens(fuller.data) <= room:
             prompt = fuller
     return prompt

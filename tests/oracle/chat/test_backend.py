@@ -80,6 +80,39 @@ async def test_an_excerpt_that_the_blind_reviewer_passes_over_is_dropped(chat, b
     assert (ruling.answer, ruling.basis) == ("YES", "evidence" if kept else "knowledge")
 
 
+def reviews(answer, cite, enough):
+    return {"fact": "Because.", "cite": cite, "answer": answer, "enough": enough}
+
+
+@pytest.mark.parametrize(("enough", "basis"), [(True, "evidence"), (False, "knowledge")])
+@pytest.mark.parametrize("disputed", [False, True])
+async def test_an_excerpt_stands_only_if_it_is_enough_alone(chat, backend, disputed, enough, basis):
+    dissent = [reviews("NO", [2], True)] if disputed else []
+    chat.script(says("YES", [2]), *dissent, reviews("YES", [2], enough))
+    ruling = await backend.rule(case())
+    assert (ruling.answer, ruling.basis, bool(ruling.excerpts)) == ("YES", basis, enough)
+    for request in chat.requests:
+        schema = request.body["response_format"]["json_schema"]["schema"]
+        is_asked = ("enough" in schema["required"], '"enough"' in request.messages[0]["content"])
+        assert is_asked == (request.role != "oracle",) * 2
+
+
+async def test_the_description_stands_beside_an_excerpt_that_needs_it(chat, backend):
+    chat.script(says("YES", [2]), reviews("YES", [1, 2], True))
+    ruling = await backend.rule(case())
+    assert [each.document for each in ruling.excerpts] == [ARTICLE, DESCRIPTION]
+
+
+@pytest.mark.parametrize("pages", [(DOSSIER, ARTICLE), (DOSSIER,)])
+async def test_every_role_is_told_which_passages_are_fetched(chat, backend, pages):
+    chat.respond = referee("YES", [4, 3, 2])
+    await backend.rule(case("Was she born in Warsaw, and did she find radium?", pages=pages))
+    for data in (request.data for request in chat.requests):
+        first, last = map(int, data.get("fetched", "0-0").split("-"))
+        for number, text in data["passages"].items():
+            assert (first <= int(number) <= last) == (text in ARTICLE.text)
+
+
 LIFE = """Marie Curie was a physicist.
 Family
 Her daughter Irène grew up in Paris, and was taught by friends at home. She became a chemist too.

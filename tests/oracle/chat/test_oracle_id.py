@@ -8,13 +8,17 @@ from app.game.editions import EDITIONS
 from app.game.wire import canonical, sha256
 from app.main import describe, open_oracle
 from subjects.subject import Subject
-from tests.fake_chat import FakeChat, says
-from tests.referee import settings_for
+from tests.fake_chat import FakeChat, referee, says
+from tests.referee import Clock, ok, serving, settings_for
 
 pytestmark = pytest.mark.anyio
 
 # When rulings change, raise a METHOD so that the id does too, and add a line. Never edit one.
-RULINGS_BY_ID = {"6533cd044609": "52ceaf5c7ae1", "58c040f90372": "52ceaf5c7ae1"}
+RULINGS_BY_ID = {
+    "6533cd044609": "52ceaf5c7ae1",
+    "58c040f90372": "52ceaf5c7ae1",
+    "1b01fbca6a18": "3d1b43e21ec3",
+}
 
 CURIE = Subject(
     "Marie Curie",
@@ -33,8 +37,8 @@ QUESTIONS = (
 
 
 def by_the_prompt(request):
-    """A model whose reply turns on every byte that it is shown."""
-    digest = zlib.crc32(repr(request.messages).encode())
+    """A model whose reply turns on every byte that it is shown, but for the date."""
+    digest = zlib.crc32(repr(request.messages).replace(request.data.get("today", ""), "").encode())
     return says("YES" if digest % 3 else "NO", [1 + digest % 2], str(digest))
 
 
@@ -89,3 +93,16 @@ async def test_without_the_encoder_it_starts_and_says_so(tmp_path):
     without = await description(tmp_path, cache_dir=tmp_path / "file")
     assert "by words alone" in without["prompts"]["encoder"]
     assert without != await description(tmp_path)
+
+
+def test_the_date_is_the_referees_and_is_not_in_the_id(tmp_path):
+    clock, ids = Clock(), set()
+    with FakeChat(referee()) as chat:
+        for today in ("2026-06-01", "2026-06-02"):
+            with serving(settings_for(tmp_path, chat), clock=clock) as api:
+                chat.requests.clear()
+                api.register(today).practise().ask(f"Is it famous in {len(ids)} lands?")
+                assert [request.data["today"] for request in chat.requests] == [today] * 2
+                ids.add(ok(api.get("/healthz"))["oracle"])
+            clock.advance(days=1)
+    assert len(ids) == 1

@@ -209,3 +209,10 @@ def test_real_pages_come_out_clean(name, kept, dropped):
     assert kept in text
     assert dropped not in text
     assert not re.search(r"\[\d+\]|\[edit\]|ISBN|\ufffd|Ã", text)
+
+
+def test_a_lead_that_ends_in_a_footnote_mark_stays_first():
+    article = "\n".join(
+        ["Otter", "Diet", "Fish", "Range", "Rivers", f"{PROSE}[9]", "Life", PROSE * 2]
+    )
+    assert extract(article.encode(), "text/plain")[1].splitlines()[0] == PROSE
