@@ -12,7 +12,9 @@ LABEL org.opencontainers.image.title=q20 org.opencontainers.image.version=0.3.0
 RUN useradd --uid 10020 --user-group --home-dir /data --no-create-home q20 \
     && install -d -o q20 -g q20 -m 700 /data
 COPY --from=build /opt/q20 /opt/q20
+# It listens on 0.0.0.0 even where its port is published to one laptop alone, so it isn't public.
 ENV PATH=/opt/q20/bin:$PATH \
+    Q20_PUBLIC=off \
     PYTHONUNBUFFERED=1 \
     Q20_DATA_DIR=/data \
     Q20_CACHE_DIR=/data/cache

@@ -84,7 +84,7 @@ def create_app(
                 closing.push_async_callback(_stop, asyncio.create_task(chore))
             yield
 
-    app = create_api(referee, lifespan, settings.trusted_proxies)
+    app = create_api(referee, lifespan, settings.trusted_proxies, bool(settings.public))
     add_site(app)
     app.router.routes.append(McpDoor(referee).route)
     return app

@@ -1,5 +1,6 @@
 """The `Q20_*` environment variables. `docs/hosting.md` explains each."""
 
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import fields
@@ -23,11 +24,14 @@ from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.llm.endpoint import Endpoint
-from q20_common.urls import checked_url
+from q20_common.urls import checked_url, web_url
 from retrieval.config import DEFAULT_SOURCES, RetrievalConfig, SourceName
 
 ROLES = ("oracle", "reviewer", "judge", "validator")
 ADMIN_KEY_FILE = "admin-key"
+
+_DOMAIN = r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+"
+_EMAIL = re.compile(rf"(?:mailto:)?[\w.+'-]+@{_DOMAIN}", re.I)
 
 
 class SettingsError(Exception):
@@ -50,6 +54,21 @@ def _postgres_url(value: str) -> str:
 
 def _network(value: str) -> str:
     return str(ip_network(value, strict=False))
+
+
+def _contact(value: str) -> str:
+    """Wikimedia allows more requests only to someone whom it can reach."""
+    parts = value.replace(";", " ").split()  # its own example gives both
+    if not parts or not all(_EMAIL.fullmatch(part) or _is_site(part) for part in parts):
+        raise ValueError("give your email address, or your site's URL with its https://")
+    return value.strip()
+
+
+def _is_site(text: str) -> bool:
+    url = web_url(text)
+    return (
+        url is not None and not url.userinfo and bool(re.fullmatch(_DOMAIN, url.raw_host.decode()))
+    )
 
 
 Url = Annotated[str, AfterValidator(lambda typed: checked_url(typed).rstrip("/"))]
@@ -105,7 +124,7 @@ class Settings(BaseSettings):
         DEFAULT_SOURCES
     )
     fetch_allow: Annotated[tuple[str, ...], NoDecode, CommaList] = ()
-    contact: Annotated[str, Field(pattern=r"^[ -~]+$")] | None = None
+    contact: Annotated[str, Field(pattern=r"^[ -~]+$"), AfterValidator(_contact)] | None = None
     snapshot_days: Annotated[float, Field(gt=0, le=36500)] = 30
     wikipedia_url: Url = RetrievalConfig.wikipedia_url
     wikidata_url: Url = RetrievalConfig.wikidata_url
@@ -119,6 +138,7 @@ class Settings(BaseSettings):
     agent_budget_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     rate_limits: bool = True
     registration: Literal["open", "closed"] = "open"
+    public: bool | None = None  # unless it is set, `q20 serve` goes by its --host
     trusted_proxies: Annotated[tuple[Network, ...], NoDecode, CommaList] = ()
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)

@@ -41,3 +41,21 @@ def test_bad_headers_are_named_and_not_quoted(monkeypatch, value):
     with pytest.raises(SettingsError, match="Q20_LLM_HEADERS") as caught:
         load_settings()
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "contact",
+    ["op+q20@example.org", "https://q20.example.org/about", "https://example.org; op@example.org"],
+)
+def test_a_contact_is_a_url_or_an_email_address(contact):
+    assert Settings(contact=contact).retrieval().contact == contact
+
+
+@pytest.mark.parametrize(
+    "contact",
+    ["me", " ", "me@home", "@me", "example.org", "https://", "http://localhost", "ask op@a.org"],
+)
+def test_any_other_contact_is_refused(monkeypatch, contact):
+    monkeypatch.setenv("Q20_CONTACT", contact)
+    with pytest.raises(SettingsError, match=r"Q20_CONTACT: .*email address"):
+        load_settings()

@@ -10,6 +10,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app.api import admin, audits, play, ranking
 from app.api.edge import Edge
+from app.api.local import LocalOnly
 from app.api.metrics import Metrics
 from app.api.parameters import Reader, TheReferee, new_router
 from app.api.problems import handle_errors
@@ -50,7 +51,7 @@ def prove_key(referee: TheReferee, _: Reader, request: Request, asked: KeyProof)
 
 
 def create_api(
-    referee: Referee, lifespan: Lifespan[FastAPI], trusted_proxies: Sequence[str]
+    referee: Referee, lifespan: Lifespan[FastAPI], trusted_proxies: Sequence[str], is_public: bool
 ) -> FastAPI:
     app = FastAPI(
         title="q20",
@@ -65,7 +66,7 @@ def create_api(
     for router in (play.router, ranking.router, audits.router, admin.router, health):
         app.router.routes += router.routes  # include_router would add a layer to each request
     handle_errors(app)
-    # Keys travel in a header and there are no cookies, so any origin may call.
+    # Keys travel in a header and there are no cookies, so any origin that gets here may call.
     app.add_middleware(
         CORSMiddleware,
         allow_origins=["*"],
@@ -76,4 +77,6 @@ def create_api(
     app.add_middleware(Edge, requests=app.state.metrics.requests, admission=referee.admission)
     if trusted_proxies:
         app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(trusted_proxies))
+    if not is_public:  # outermost, since it needs the address that really connected
+        app.add_middleware(LocalOnly, trusted_proxies=trusted_proxies)
     return app

@@ -4,6 +4,7 @@ import errno
 import gc
 import socket
 from contextlib import suppress
+from ipaddress import ip_address
 from typing import Annotated
 
 import typer
@@ -25,6 +26,7 @@ def serve(
 
     import uvicorn
 
+    from app.api.connections import LimitedProtocol
     from app.logs import configure_logs
     from app.main import STARTUP_ERRORS, create_app
     from app.services.limits import DRAIN_SECONDS
@@ -32,6 +34,8 @@ def serve(
 
     with failing_on(*STARTUP_ERRORS):
         settings = load_settings()
+        if settings.public is None:
+            settings.public = not ip_address(listener.getsockname()[0]).is_loopback
         configure_logs(settings.log_level)
         had_key = settings.known_admin_key()
         app = create_app(settings)
@@ -50,6 +54,7 @@ def serve(
     gc.set_threshold(YOUNG_OBJECTS)
     config = uvicorn.Config(
         app,
+        http=LimitedProtocol,
         log_config=None,
         access_log=False,
         proxy_headers=False,  # the application trusts Q20_TRUSTED_PROXIES, and no one by default

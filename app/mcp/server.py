@@ -56,7 +56,7 @@ def session_manager(referee: Referee) -> StreamableHTTPSessionManager:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    # Keys travel in a header and there are no cookies, so, as in the API, any host and origin do.
+    # `LocalOnly` has checked the host and the origin, as it does for every door.
     anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     return StreamableHTTPSessionManager(
         server, stateless=True, json_response=True, security_settings=anywhere

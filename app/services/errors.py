@@ -64,6 +64,10 @@ class RateLimited(Refusal):
     status = 429
 
 
+class HeadersTooLarge(Refusal):
+    status = 431
+
+
 class Withheld(Refusal):
     status = 451
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
+MAX_HEADER_BYTES = 64 * 1024  # with the request's first line
+HEADER_SECONDS = 10
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
 CATALOG_BODY_BYTES = 64 * 1024 * 1024  # the operator's new board: a whole catalog, as JSON

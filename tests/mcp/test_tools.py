@@ -248,11 +248,19 @@ def call(visitor, tool, headers=None, **arguments):
     return visitor.request("POST", "/mcp", usual | (headers or {}), content=body)
 
 
-def test_any_replica_takes_any_call_under_any_host_name(serve, agent):
+def test_any_replica_takes_any_call_under_any_host_name(serve):
+    agent = serve(public=True).register()
     public = {"Host": "q20.example", "Origin": "https://agents.example"}
     opened = ok(call(agent, "start_round", public, subject="Mario"))["result"]["structuredContent"]
     this = {"session_id": opened["session_id"]}
-    won = call(agent.at(serve()), "guess", public, **this, name="Mario", description="A plumber.")
+    won = call(
+        agent.at(serve(public=True)),
+        "guess",
+        public,
+        **this,
+        name="Mario",
+        description="A plumber.",
+    )
     assert ok(won)["result"]["structuredContent"]["outcome"] == "success"
 
 

@@ -207,7 +207,7 @@ def test_compare_says_when_rows_cannot_be_told_apart(api, board):
 
 def test_the_leaderboard_has_etags_and_a_csv_in_which_formulas_stay_text(api, board):
     path = f"/v1/leaderboard?board={board}"
-    empty = api.request("GET", path, {"Origin": "https://elsewhere.example"})
+    empty = api.request("GET", path, {"Origin": "http://localhost:3000"})
     assert empty.headers["access-control-allow-origin"] == "*"
     unchanged = {"If-None-Match": empty.headers["etag"]}
     assert api.request("GET", path, unchanged).status_code == 304
