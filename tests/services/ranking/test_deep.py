@@ -18,7 +18,7 @@ def test_a_run_is_told_nothing_but_gets_the_same_mix_and_a_report_by_category(ap
     assert (run["edition"], run["rounds"]) == ("1.1", 40)
     assert {told(agent.deal(run, index)) for index in range(1, 41)} == {"anything"}
     ended = ok(agent.post(f"/v1/runs/{run['id']}/resign"))
-    mix = dict.fromkeys(DEEP.categories, 40 // len(DEEP.categories))
+    mix = dict.fromkeys(DEEP.categories, 4)
     assert Counter(subject["category"] for subject in ended["subjects"]) == mix
     report = ok(api.get(f"/v1/runs/{run['id']}/report"))
     assert {name: each["rounds"] for name, each in report["categories"].items()} == mix
