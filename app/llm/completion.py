@@ -77,7 +77,8 @@ def text_at(value: Any, *path: str | int) -> str:
 def read_completion(body: Any, under_schema: bool) -> Completion | None:
     """None where the body is not a chat completion."""
     message = dig(body, "choices", 0, "message")
-    finish_reason = text_at(body, "choices", 0, "finish_reason") or None
+    # Gemini adds a cause, as in "content_filter: PROHIBITED_CONTENT".
+    finish_reason = text_at(body, "choices", 0, "finish_reason").partition(":")[0].strip() or None
     if not isinstance(message, dict) and finish_reason is None:
         return None
     text = _text(dig(message, "content"))

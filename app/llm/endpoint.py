@@ -46,6 +46,12 @@ class Endpoint:
         url = web_url(self.base_url)
         return f"{self.model} at {url.netloc.decode()}" if url else self.model
 
+    @property
+    def options(self) -> list[str]:
+        """The names of the settings that were chosen, and that a model may not support."""
+        names = ("reasoning_effort", "temperature", "top_p", "seed")
+        return [name for name in names if getattr(self, name) is not None]
+
     def price(self, tokens_in: float, tokens_out: float) -> float | None:
         """Dollars at the configured prices; None if there are none."""
         if self.price_in is None and self.price_out is None:

@@ -97,16 +97,25 @@ def failure(
         return outage
     if status == 403:
         return BadRequest(f"{who}: check that the API key may use this model", detail)
-    unrouted = status == 404 and _NO_ROUTE in clues  # OpenRouter, under `require_parameters`
-    if not unrouted and status not in (400, 413, 422):
+    if status == 404 and _NO_ROUTE in clues:
+        return _unrouted(endpoint, who, detail)
+    if status not in (400, 413, 422):
         cure = "check the model's name, and the base URL (most end in /v1)"
         return Misconfigured(f"{who}: {cure}", detail)
     for parameter, cure in _PARAMETERS.items():
-        if parameter in clues or (unrouted and parameter == "response_format"):
+        if parameter in clues:
             rejected = BadRequest(f"{who}, rejecting {parameter}: {cure}", detail)
             rejected.parameter = parameter
             return rejected
     return BadRequest(f"{who}: check the model's name and settings", detail)
+
+
+def _unrouted(endpoint: Endpoint, who: str, detail: str) -> BadRequest:
+    """OpenRouter doesn't say which parameter no provider takes. A call with no schema will tell."""
+    cures = ", or ".join(_PARAMETERS[name] for name in (*endpoint.options, "response_format"))
+    rejected = BadRequest(f"{who}: no provider takes all of the parameters; {cures}", detail)
+    rejected.parameter = "response_format"
+    return rejected
 
 
 def _one_line(text: str, endpoint: Endpoint) -> str:

@@ -38,8 +38,8 @@ def request_body(
     if _is_at(endpoint, "openrouter.ai"):
         if effort := body.pop("reasoning_effort"):
             body["reasoning"] = {"effort": effort}
-        if schema is not None:
-            # Otherwise it may route to a provider that ignores the schema.
+        if schema is not None or endpoint.options:
+            # Otherwise it may route to a provider that ignores them.
             body["provider"] = {"require_parameters": True}
     for key, added in endpoint.body.items():
         both = isinstance(added, dict) and isinstance(body.get(key), dict)
@@ -50,7 +50,9 @@ def request_body(
 def _messages(endpoint: Endpoint, messages: Messages) -> list[dict[str, Any]]:
     """Claude caches a prompt only up to a mark, and charges extra for a mark that isn't reused."""
     sent: list[dict[str, Any]] = [dict(message) for message in messages]
-    if "claude" in endpoint.model.lower() and "cache_control" not in endpoint.body:
+    # Anthropic's own OpenAI-compatible endpoint caches nothing.
+    can_cache = "claude" in endpoint.model.lower() and not _is_at(endpoint, "anthropic.com")
+    if can_cache and "cache_control" not in endpoint.body:
         for at, message in enumerate(sent):
             conversation_ends = at == len(sent) - 1 and at > 1
             if message["role"] == "system" or conversation_ends:

@@ -171,5 +171,6 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     retrying = tenacity.Retrying(wait=wait, stop=stop, reraise=True)
     retrying(connection.execute, "PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA fullfsync=ON")  # on macOS, fsync leaves data in the drive's cache
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA temp_store=MEMORY")  # for savepoints' journals

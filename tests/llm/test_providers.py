@@ -3,15 +3,17 @@
 import json
 from contextlib import aclosing
 
+import httpx
 import pytest
+import respx
 
 from app.llm.client import ChatClient
 from app.llm.endpoint import Endpoint
 from app.llm.errors import ChatError, Outage, OutOfCredit
-from app.oracle.chat.backend import ChatBackend
+from app.oracle.chat.backend import ChatBackend, check_endpoint
 from app.oracle.rulings import OracleUnavailable
 from subjects.subject import Subject
-from tests.fake_chat import FakeChat, Reply, error, says
+from tests.fake_chat import FakeChat, Reply, error, insisting_on_alternation, says
 from tests.shared import DATA, needs_data
 
 pytestmark = pytest.mark.anyio
@@ -177,6 +179,68 @@ async def test_a_model_that_openrouter_has_no_schemas_for_is_asked_without_one(c
     none = error(404, "No endpoints found that can handle the requested parameters.")
     assert (await verdict(chat, none, YES)).answer == "YES"
     assert "response_format" not in chat.requests[1].body
+
+
+async def test_openrouters_404_is_not_laid_to_the_schema_where_another_parameter_is_at_fault():
+    def route(request):
+        body = json.loads(request.content)
+        if "temperature" in body and body.get("provider", {}).get("require_parameters"):
+            message = "No endpoints found that can handle the requested parameters."
+            return httpx.Response(404, json={"error": {"code": 404, "message": message}})
+        return httpx.Response(200, content=sent(YES).body)
+
+    endpoint = Endpoint("https://openrouter.ai/api/v1", "m", temperature=0)
+    with respx.mock() as mock:
+        mock.post(f"{endpoint.base_url}/chat/completions").side_effect = route
+        assert "unset the temperature" in await check_endpoint(endpoint)
+
+
+async def test_a_finish_reason_is_read_without_its_suffix(chat):
+    filtered = sent("", "content_filter: PROHIBITED_CONTENT")
+    assert (await complete(chat, filtered)).finish_reason == "content_filter"
+    cut_short = sent(YES, "content_filter: PROHIBITED_CONTENT")
+    assert (await verdict(chat, cut_short, cut_short)).fallback
+
+
+async def test_anthropics_own_endpoint_is_not_asked_to_cache():
+    endpoint = Endpoint("https://api.anthropic.com/v1", "claude-x")
+    messages = [{"role": "system", "content": "Rules"}, *HELLO]
+    with respx.mock() as mock:
+        route = mock.post(f"{endpoint.base_url}/chat/completions").respond(content=sent().body)
+        async with ChatClient(endpoint) as client:
+            await client.complete(messages)
+        assert json.loads(route.calls.last.request.content)["messages"] == messages
+
+
+async def test_with_the_users_own_key_openrouters_fee_is_not_the_whole_cost(chat):
+    usage = {"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.25}}
+    assert (await complete(chat, sent(usage=usage))).cost_usd == pytest.approx(0.26)
+
+
+async def test_thinking_that_gemini_leaves_out_of_its_count_is_billed(chat):
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 110}
+    completion = await complete(chat, sent(usage=usage), price_in=0, price_out=1e6)
+    assert (completion.completion_tokens, completion.cost_usd) == (100, 100)
+
+
+async def test_geminis_429_says_in_its_body_whether_to_wait(chat):
+    def exhausted(quota):
+        details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "40s"}]
+        body = [{"error": {"code": 429, "message": "Quota exceeded.", "details": details}}]
+        return Reply(status=429, body=json.dumps(body).encode())
+
+    assert (await failed(chat, exhausted("RequestsPerMinute"))).retry_after == 40
+    assert isinstance(await failed(chat, exhausted("RequestsPerDay")), OutOfCredit)
+
+
+async def test_a_roles_second_attempt_still_alternates(chat):
+    chat.respond = insisting_on_alternation(lambda _: YES)
+    assert (await verdict(chat, "Not JSON")).answer == "YES"
+
+
+async def test_a_low_count_of_prompt_tokens_does_not_spoil_a_ruling(chat):
+    ruling = await verdict(chat, says("YES", prompt_tokens=3))
+    assert (ruling.answer, ruling.fallback) == ("YES", False)
 
 
 async def test_lm_studios_json_is_found_among_the_thoughts(chat):
