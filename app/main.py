@@ -85,7 +85,7 @@ def create_app(
             yield
 
     app = create_api(referee, lifespan, settings.trusted_proxies, bool(settings.public))
-    add_site(app)
+    add_site(app, settings.repository_url)
     app.router.routes.append(McpDoor(referee).route)
     return app
 

@@ -52,6 +52,13 @@ def _postgres_url(value: str) -> str:
     return value
 
 
+def _fit_to_publish(url: str) -> str:
+    """Pages show it to everyone, within commands that are pasted into a shell."""
+    if not re.fullmatch(r"[\w.:/~%+-]+", url):
+        raise ValueError("give the address that `git clone` takes, with no login, query or #")
+    return url
+
+
 def _network(value: str) -> str:
     return str(ip_network(value, strict=False))
 
@@ -110,6 +117,7 @@ class Settings(BaseSettings):
     )
     admin_key: Key | None = Field(default=None, repr=False)
     subjects: Path | None = None
+    repository_url: Annotated[Url, AfterValidator(_fit_to_publish)] | None = None
 
     llm: ModelSettings = ModelSettings()
     oracle: ModelSettings = ModelSettings()

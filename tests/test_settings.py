@@ -59,3 +59,13 @@ def test_any_other_contact_is_refused(monkeypatch, contact):
     monkeypatch.setenv("Q20_CONTACT", contact)
     with pytest.raises(SettingsError, match=r"Q20_CONTACT: .*email address"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    "value", ["git@example.org:q20", "https://me:secret@example.org/q20", "https://example.org/a;b"]
+)
+def test_a_repository_address_that_is_unfit_to_show_or_paste_is_refused(monkeypatch, value):
+    monkeypatch.setenv("Q20_REPOSITORY_URL", value)
+    with pytest.raises(SettingsError, match="Q20_REPOSITORY_URL") as caught:
+        load_settings()
+    assert value not in str(caught.value)

@@ -124,7 +124,9 @@ async def list_subjects(
     pool: Annotated[Line | None, Query(examples=["deep", "world"])] = None,
     split: Split | None = None,
     category: Line | None = None,
-    q: Annotated[str, Query(max_length=200, description="Part of a name or alias.")] = "",
+    q: Annotated[
+        str, Query(max_length=200, description="Part of a name or alias. Accents needn't match.")
+    ] = "",
 ) -> Page[SubjectView]:
     chosen = Selection(pool=pool, split=split, category=category)
     return practice.listing(referee, chosen, window, q)

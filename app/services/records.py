@@ -29,6 +29,11 @@ class SubjectView(BaseModel):
     split: Split | None = Field(
         default=None, description="Only in a pool's list.", exclude_if=lambda split: not split
     )
+    matched_alias: str | None = Field(
+        default=None,
+        description="Only where a search found it by this alias, and not by its name.",
+        exclude_if=lambda alias: not alias,
+    )
 
     @property
     def variant(self) -> str:

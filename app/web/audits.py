@@ -1,45 +1,24 @@
-"""Pages for playing a round and checking it: rounds, snapshots, subjects and disputes."""
+"""Pages for checking a round: rounds, snapshots, subjects and disputes."""
 
-from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from app.game.conversation import MEANINGS
-from app.game.editions import EDITIONS
 from app.services.admission import Caller
-from app.services.audit import audits, disputes, oracles, rulings
+from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
-from app.services.limits import IDLE_EXPIRY
 from app.services.paging import Window
-from app.services.play import practice, rules
-from app.services.play.practice import Selection
-from app.services.records import SubjectView, variant_of
+from app.services.play import practice
+from app.services.records import variant_of
 from app.web.rendering import render
-from app.web.routing import Admitted, Skip, new_router
+from app.web.routing import Admitted, new_router
 from app.web.tables import MAX_SEARCH_LENGTH
-from subjects.pools import WORLD
 
 RULINGS_A_PAGE = 25
-SUBJECTS_A_PAGE = 48
 
 Search = Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)]
 
 router = new_router()
-
-
-@router.get("/play")
-def play_page(request: Request, referee: Admitted) -> Response:
-    return render(
-        request,
-        "play.html",
-        editions=[rules.edition(edition_id) for edition_id in EDITIONS],
-        meanings=MEANINGS,
-        idle_minutes=IDLE_EXPIRY // timedelta(minutes=1),
-        own_subjects=len(referee.practice),
-        pools=practice.pools().items,
-        oracle=oracles.read(referee, referee.oracle_id),
-    )
 
 
 @router.get("/sessions/{session_id}")
@@ -61,32 +40,6 @@ def snapshot_page(
         raise Invalid(f"start and end must be in order, from 0 to {len(snapshot.text)}.")
     return render(
         request, "snapshot.html", session_id=session_id, snapshot=snapshot, start=start, end=end
-    )
-
-
-@router.get("/subjects")
-def subjects_page(
-    request: Request,
-    referee: Admitted,
-    q: Search = "",
-    category: Search = "",
-    cursor: str | None = None,
-    skip: Skip = 0,
-) -> Response:
-    """`cursor` pages the pool, and `skip` the referee's own subjects."""
-    pooled = Selection.model_construct(pool=WORLD, category=category or None)
-    own = [each for each in practice.own(referee, q) if category in ("", each.category)]
-    return render(
-        request,
-        "subjects.html",
-        pool=next(pool for pool in practice.pools().items if pool.id == WORLD),
-        found=practice.listing(referee, pooled, Window(cursor, SUBJECTS_A_PAGE), q),
-        own=len(own),
-        own_shown=list(map(SubjectView.of, own[skip : skip + SUBJECTS_A_PAGE])),
-        skip=skip,
-        q=q,
-        category=category,
-        cursor=cursor,
     )
 
 

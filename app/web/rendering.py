@@ -40,7 +40,13 @@ def render(request: Request, template: str, /, **views: object) -> Response:
         return f"?{urlencode(query)}"
 
     page = _templates.get_template(template)
-    html = page.render(views, origin=origin(request), path=request.scope["path"], here=here)
+    html = page.render(
+        views,
+        origin=origin(request),
+        path=request.scope["path"],
+        here=here,
+        repository=request.app.state.repository_url,
+    )
     return HTMLResponse(html, headers=HEADERS)
 
 

@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from app.services.errors import NotFound
-from app.web import audits, ranking
+from app.web import audits, practice, ranking
 from app.web.rendering import HEADERS, origin, render
 from app.web.routing import new_router, refused
 
@@ -21,8 +21,9 @@ router = new_router()
 _static = StaticFiles(packages=[("app.web", "static"), ("fastapi_offline", "static")])  # Swagger UI
 
 
-def add_site(app: FastAPI) -> None:
-    for each in (ranking.router, audits.router, router):
+def add_site(app: FastAPI, repository_url: str | None) -> None:
+    app.state.repository_url = repository_url
+    for each in (ranking.router, practice.router, audits.router, router):
         app.include_router(each, include_in_schema=False)
     as_problem: Any = app.exception_handlers[HTTPException]
 

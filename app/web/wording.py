@@ -1,5 +1,24 @@
 """What the API's tokens mean, in words for people."""
 
+ANSWERS = {
+    "YES": "Yes",
+    "NO": "No",
+    "UNKNOWN": "Unknown",
+    "RATHER_YES": "Probably yes",
+    "RATHER_NO": "Probably no",
+    "FORMAT_ERROR": "Format error",
+}
+
+# What a round can be dealt from: each pool, and the referee's own subjects.
+LISTS = {
+    "world": {"name": "Famous", "about": "People, places and things that nearly everyone knows."},
+    "deep": {
+        "name": "Less obvious",
+        "about": "You would know each on hearing it, but it isn’t the first to come to mind.",
+    },
+    "own": {"name": "Short list", "about": "A small set, kept for practice on this site."},
+}
+
 OUTCOMES = {
     "success": ("Won", "A guess named the subject."),
     "limit_exhausted": ("Out of turns", "The turns ran out, and the final guess was wrong."),

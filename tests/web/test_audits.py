@@ -7,7 +7,7 @@ from markupsafe import escape
 
 from app.main import open_database
 from app.services.ranking.imports import import_runs
-from app.web.audits import RULINGS_A_PAGE, SUBJECTS_A_PAGE
+from app.web.audits import RULINGS_A_PAGE
 from tests import fake_chat
 from tests.referee import ok
 from tests.shared import DATA, needs_data
@@ -222,28 +222,3 @@ def test_two_subjects_of_one_name_each_have_a_page(api, agent):
         assert "singer" not in page.text
     (link,) = visit(api, "/boards/unplayed").find("//dd/a[contains(@href, '/subjects/')]/@href")
     assert "No round on this subject" in visit(api, link).text
-
-
-def test_the_pool_is_searched_and_paged(api):
-    names = "//*[@id='pool']//h3"
-    first = visit(api, "/subjects", category="food")
-    second = visit(api, "/subjects" + first.find("//a[@rel='next']/@href")[0])
-    listed = ok(api.get("/v1/subjects", pool="world", category="food", limit=96))
-
-    assert first.texts(names) + second.texts(names) == [each["name"] for each in listed["items"]]
-    assert f"{listed['total']} subjects found" in first.text
-    found = visit(api, "/subjects", q="EINST")
-    assert found.texts("//*[@id='own']//h3") == ["Albert Einstein"]
-    assert "No subject of the pool matches" in visit(api, "/subjects", q="zzzz").text
-    visit(api, first.find(f"{names}/a/@href")[0])
-
-
-def test_a_large_catalog_of_the_referees_own_is_paged(serve, tmp_path):
-    names = [f"Widget {number:03}" for number in range(SUBJECTS_A_PAGE + 2)]
-    (tmp_path / "catalog.json").write_text(dumps([entry(name) for name in names]))
-    api = serve(subjects=tmp_path / "catalog.json")
-
-    first = visit(api, "/subjects", q="widget")
-    second = visit(api, "/subjects" + first.find("//*[@id='own']/p/a/@href")[0])
-
-    assert first.texts("//h3") + second.texts("//h3") == names

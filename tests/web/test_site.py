@@ -44,7 +44,8 @@ def test_every_link_within_the_site_leads_somewhere(api):
     [
         ("/leaderboard", 404, "no such page"),
         ("/subjects/Mario?variant=none", 404, "no such subject"),
-        ("/subjects?category=none", 422, "category:"),
+        ("/subjects?category=none", 404, "no such category"),
+        ("/subjects?pool=none", 404, "no such pool"),
         ("/boards/1.0/runs?row=none", 404, "no such row"),
         ("/sessions/ses_none", 404, "no such round"),
         ("/runs/run_none", 404, "no such run"),

@@ -2,7 +2,6 @@
 
 import secrets
 from bisect import bisect_right
-from collections.abc import Iterable
 
 from pydantic import BaseModel, Field, field_validator
 
@@ -11,7 +10,7 @@ from app.services.errors import Invalid, NotFound, RateLimited
 from app.services.fields import Line, Request
 from app.services.limits import IDLE_EXPIRY, MAX_OPEN_PRACTICE
 from app.services.paging import Page, Window
-from app.services.play import sessions
+from app.services.play import finding, sessions
 from app.services.play.sessions import SessionView
 from app.services.records import SubjectView, save_subjects
 from app.services.referee import Referee
@@ -90,18 +89,22 @@ def listing(
     """The referee's own subjects, whole; or a page of a pool's, by name."""
     pool = _pool(chosen)
     if pool is None:
-        return Page(items=[SubjectView.of(subject) for subject in own(referee, words)])
-    subjects = _holding(pool.members(chosen.split, chosen.category), words)
+        own = finding.search(referee.practice.values(), words)
+        return Page(items=[listed(subject, words) for subject in own])
+    subjects = finding.search(pool.members(chosen.split, chosen.category), words)
     start = bisect_right(subjects, _name_in(window.cursor), key=lambda each: name_key(each.name))
     shown = subjects[start : start + window.limit]
-    items = [SubjectView.of(subject, pool.split_of(subject)) for subject in shown]
+    items = [listed(subject, words, pool.split_of(subject)) for subject in shown]
     more = start + window.limit < len(subjects)
     cursor = name_key(shown[-1].name).encode().hex() if more else None
     return Page(items=items, next=cursor, total=len(subjects))
 
 
-def own(referee: Referee, words: str) -> list[Subject]:
-    return _holding(referee.practice.values(), words)
+def listed(subject: Subject, words: str, split: Split | None = None) -> SubjectView:
+    """A subject that a search for `words` has found."""
+    view = SubjectView.of(subject, split)
+    view.matched_alias = finding.matched_alias(subject, words)
+    return view
 
 
 def pools() -> Page[PoolView]:
@@ -161,16 +164,6 @@ def _pool(chosen: Selection) -> Pool | None:
     if chosen.category and chosen.category not in pool.categories:
         raise Invalid(f"category: choose one of {', '.join(pool.categories)}", "unknown_category")
     return pool
-
-
-def _holding(subjects: Iterable[Subject], words: str) -> list[Subject]:
-    wanted = name_key(words).split()
-
-    def holds(subject: Subject) -> bool:
-        names = name_key(" ".join(subject.names)) if wanted else ""
-        return all(word in names for word in wanted)
-
-    return list(filter(holds, subjects))
 
 
 def _name_in(cursor: str | None) -> str:

@@ -1,9 +1,13 @@
 """Practice on the pool."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from app.services.play import finding
 from subjects.bundled import bundled_subjects
 from subjects.pools import pool_named
+from subjects.text import words
 from tests.referee import Round, ok, refusal
 
 WORLD = pool_named("world")
@@ -51,6 +55,34 @@ def test_the_pools_list_pages_through_each_member_once(api):
 )
 def test_a_choice_that_means_nothing_is_refused(agent, choice):
     assert refusal(agent.post("/v1/sessions", choice))[0] == 422
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "alias"),
+    [
+        ("beyonce", "Beyoncé", None),
+        ("BEYONCÉ", "Beyoncé", None),
+        ("spiderman", "Spider-Man", None),
+        ("man, spider", "Spider-Man", None),
+        ("davinci", "Leonardo da Vinci", None),
+        ("spidey", "Spider-Man", "Spidey"),
+    ],
+)
+def test_a_search_ignores_accents_and_punctuation_and_names_the_alias(api, typed, name, alias):
+    found = ok(api.get("/v1/subjects", pool="world", q=typed))["items"]
+    assert {each["name"]: each.get("matched_alias") for each in found}[name] == alias
+
+
+@pytest.mark.parametrize("typed", ["?!", "tein stein albertz", "berteins"])
+def test_a_search_finds_nothing_by_punctuation_or_by_a_scrap_of_two_words(api, typed):
+    assert ok(api.get("/v1/subjects", q=typed))["items"] == []
+
+
+@given(st.sampled_from([*WORLD.members(), *pool_named("deep").members()]), st.data())
+def test_every_name_finds_its_subject_as_it_is_and_run_together(subject, data):
+    name = data.draw(st.sampled_from(subject.names))
+    for typed in (name, "".join(words(name))):
+        assert finding.search([subject], typed) == [subject]
 
 
 def test_refusing_spelling_is_one_sessions_choice_alone(agent):
