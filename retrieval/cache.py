@@ -50,14 +50,15 @@ class SourceRequest:
 class CacheEntry:
     request: SourceRequest
     documents: tuple[Document, ...] | None = None  # None until the source has answered
+    missing: str | None = None  # why the source's answer held no documents
     chars: int = 0
     failures: int = 0
     due_at: datetime | None = None  # the next fetch; None while one runs
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # set: nobody waits any more
     loaded: asyncio.Event = field(default_factory=asyncio.Event)  # set: the store has been read
 
-    def keep(self, documents: tuple[Document, ...]) -> None:
-        self.documents, self.failures = documents, 0
+    def keep(self, documents: tuple[Document, ...], missing: str | None = None) -> None:
+        self.documents, self.missing, self.failures = documents, missing, 0
         self.chars = sum(len(document.text) for document in documents)
         self.settled.set()
 
@@ -112,6 +113,7 @@ class SourceCache:
         return Findings(
             tuple(document for entry in entries for document in entry.documents or ()),
             tuple(e.request.source for e in entries if e.documents is None or e.failures),
+            {entry.request.source: entry.missing for entry in entries if entry.missing},
         )
 
     async def aclose(self) -> None:
@@ -164,10 +166,10 @@ class SourceCache:
         request, loop = entry.request, asyncio.get_running_loop()
         started = loop.time()
         try:
-            documents = await capped(request.fetch())
+            documents, missing = await capped(request.fetch()), None
         except Nothing as nothing:
             log.info("Source %s %s", request.source, nothing)
-            documents = ()
+            documents, missing = (), nothing.finding
         except Unreachable as failure:
             self._warn(f"Source {request.source} {failure}")
             backoff = FIRST_RETRY * 2 ** min(entry.failures, 10)
@@ -178,7 +180,7 @@ class SourceCache:
             return
         self._slow_since.pop(request.host, None)
         now, replaced = self._clock(), entry.documents
-        entry.keep(documents)
+        entry.keep(documents, missing)
         entry.due_at = now + (self._max_age if documents else min(self._max_age, NOTHING_MAX_AGE))
         if not request.is_search and (documents or replaced):
             await _despite_failure(self._store.put(_store_key(request), Fetched(documents, now)))

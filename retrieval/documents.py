@@ -1,7 +1,8 @@
 """The values that retrieval hands out."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
@@ -48,6 +49,8 @@ class Passage:
 class Findings:
     documents: tuple[Document, ...]
     unreachable: tuple[str, ...] = ()  # names of sources; one with nothing to say is not here
+    # By source, why it had no page of the subject's own, such as that it answered 404.
+    missing: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ class RetrievalError(Exception):
 class Nothing(RetrievalError):
     """The source works, and has nothing that we may use."""
 
+    @property
+    def finding(self) -> str:
+        """What was found, without the advice to the operator that follows it."""
+        return str(self).partition(";")[0]
+
 
 class Unreachable(RetrievalError):
     """The source failed. It is asked again later, and the failure is never kept as an answer."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Container, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -86,20 +86,21 @@ class Retriever:
                 unawaited |= {Wikipedia.name, Wikidata.name}
         return await self._cache.collect(requests, self._deadline(), unawaited)
 
-    async def gather(self, subject: Subject) -> tuple[list[Document], dict[str, str]]:
+    async def gather(self, subject: Subject) -> tuple[Findings, dict[str, str]]:
         """For a board: the subject's own pages, and why any source failed. It waits its turn.
 
         It neither reads nor fills practice's cache, which would show who is on a sealed board.
         """
         documents: list[Document] = []
-        failures = {}
+        missing, failures = {}, {}
         for request in _own_requests(self._gatherers, subject):
             try:
-                with suppress(Nothing):
-                    documents += await capped(request.fetch(), None)
+                documents += await capped(request.fetch(), None)
+            except Nothing as nothing:
+                missing[request.source] = nothing.finding
             except Unreachable as failure:
                 failures[request.source] = str(failure)
-        return documents, failures
+        return Findings(tuple(documents), tuple(failures), missing), failures
 
     async def search(self, subject: Subject, question: str, skip: Container[str] = ()) -> Findings:
         """For practice: other pages that may bear on the question."""

@@ -6,7 +6,8 @@ from fastapi import Query
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new_router
-from app.api.sheets import sheet
+from app.api.sheets import Bom, sheet
+from app.game.wire import json_line
 from app.services.admission import Caller
 from app.services.audit import audits, disputes, reports, rulings
 from app.services.audit.audits import Audit
@@ -76,13 +77,13 @@ def read_report(referee: TheReferee, _: Reader, run_id: str) -> RunReport:
     dependencies=[anyone_doing("exports")],
 )
 def export_turns(
-    referee: TheReferee, board_id: str, format: Literal["jsonl", "csv"] = "jsonl"
+    referee: TheReferee, board_id: str, format: Literal["jsonl", "csv"] = "jsonl", bom: Bom = False
 ) -> JsonLines:
     rounds = reports.turns_of_board(referee, board_id)
     headers = {"Content-Disposition": f'attachment; filename="q20-{board_id}-turns.{format}"'}
     if format == "csv":
-        return JsonLines(sheet(list(TurnLine.model_fields), rounds), 200, headers, "text/csv")
-    chunks = ("".join(f"{line.model_dump_json()}\n" for line in lines) for lines in rounds)
+        return JsonLines(sheet(list(TurnLine.model_fields), rounds, bom), 200, headers, "text/csv")
+    chunks = ("".join(json_line(line.model_dump_json()) for line in lines) for lines in rounds)
     return JsonLines(chunks, 200, headers)
 
 

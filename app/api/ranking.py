@@ -13,7 +13,7 @@ from app.api.parameters import (
     agent_doing,
     new_router,
 )
-from app.api.sheets import sheet
+from app.api.sheets import Bom, sheet
 from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
 from app.services.audit import oracles
@@ -112,9 +112,14 @@ def read_leaderboard(
     request: Request,
     board: str = DEFAULT_EDITION,
     format: Literal["json", "csv"] = "json",
+    bom: Bom = False,
 ) -> Response:
     table = leaderboard.read(referee, board)
-    body = "".join(sheet(CSV_COLUMNS, [table.rows])) if format == "csv" else table.model_dump_json()
+    body = (
+        "".join(sheet(CSV_COLUMNS, [table.rows], bom))
+        if format == "csv"
+        else table.model_dump_json()
+    )
     etag = f'"{sha256(body)[:32]}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*"}
     known = request.headers.get("if-none-match", "")

@@ -62,7 +62,7 @@ def audit(whole: Audit) -> Json:
 def evidence(whole: AuditTurn) -> Json:
     return present(
         _pick(whole, "turn question name description reply violation_detail basis rationale")
-        | _pick(whole, "flags superseded_answer unreachable")
+        | _pick(whole, "flags superseded_answer unreachable missing")
         | {
             "excerpts": [_pick(each, "text kind url") for each in whole.excerpts],
             "opinions": [_pick(each, "role model answer rationale") for each in whole.opinions],
@@ -77,7 +77,7 @@ def leaderboard(table: Leaderboard, limit: int) -> Json:
 
 
 def present(fields: Json) -> Json:
-    return {name: value for name, value in fields.items() if value not in (None, [])}
+    return {name: value for name, value in fields.items() if value not in (None, [], {})}
 
 
 def _summary(whole: AuditTurn) -> Json:

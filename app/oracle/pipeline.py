@@ -36,7 +36,7 @@ class Terms:
 
     memory: Memory = SHARED
     # On a board, loads the pages that were gathered for the subject. None reads the live web.
-    gathered: Callable[[], Awaitable[Documents]] | None = None
+    gathered: Callable[[], Awaitable[Findings]] | None = None
     meter: Meter | None = None
 
 
@@ -111,14 +111,16 @@ class Oracle:
         if not is_yes_no(question):
             return NOT_A_QUESTION
         retriever, unreachable = self._retriever, set[str]()
+        missing: dict[str, str] = {}
 
         def noting_failures(findings: Findings) -> Documents:
             unreachable.update(findings.unreachable)
+            missing.update(findings.missing)
             return tuple(replace(each, memory=terms.memory) for each in findings.documents)
 
         async def pages() -> Documents:
             if terms.gathered:
-                return noting_failures(Findings(await terms.gathered()))
+                return noting_failures(await terms.gathered())
             return noting_failures(await retriever.own_pages(subject))
 
         async def search() -> Documents:
@@ -147,4 +149,4 @@ class Oracle:
             compute, subject, question, case.documents, self._clock().date()
         )
         ruling = ruling or await self._backend.rule(case)
-        return replace(ruling, unreachable=tuple(sorted(unreachable)))
+        return replace(ruling, unreachable=tuple(sorted(unreachable)), missing=missing)

@@ -1,7 +1,7 @@
 """What an oracle gives back, whichever model is behind it."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from retrieval.documents import Passage
@@ -38,6 +38,7 @@ class Ruling:
     opinions: tuple[Opinion, ...] = ()
     unreachable: tuple[str, ...] = ()
     fallback: bool = False  # the model's replies were unusable, so a fixed rule decided
+    missing: Mapping[str, str] = field(default_factory=dict)  # why a source had no page, by source
 
 
 # Whoever pays for a ruling passes one in. It is awaited with the most that the next call can cost

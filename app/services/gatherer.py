@@ -16,7 +16,7 @@ from app.store import gathering_queries
 from app.store.database import Database, StoreError
 from app.store.tables import Board, GatheredPages, Gathering
 from app.store.transaction import Transaction, new_id
-from retrieval.documents import Document
+from retrieval.documents import Findings
 from retrieval.extraction import EXTRACTION_VERSION
 from retrieval.retriever import Retriever
 from subjects.subject import Subject
@@ -29,6 +29,7 @@ LONGEST_REST_SECONDS = 300
 MOST_GIVEN_UP = 0.1
 ATTEMPTS = 3
 RETRY_SECONDS = 5
+GIVEN_UP = "could not be reached when the board's pages were gathered"
 
 log = logging.getLogger("q20")
 
@@ -115,9 +116,9 @@ class Gatherer:
         rest = FIRST_REST_SECONDS
         try:
             while subject := await self._db.write(self._next_subject, board_id):
-                documents, failures = await self.retriever.gather(subject)
+                found, failures = await self.retriever.gather(subject)
                 failure = "; ".join(f"{source} {why}" for source, why in failures.items())
-                kept = board_id, subject, documents, failure or None
+                kept = board_id, subject, found, failure or None
                 gathering = await self._db.write(self._keep, *kept)
                 if failure and not gathering.skip_unreachable:
                     await asyncio.sleep(rest)
@@ -145,21 +146,25 @@ class Gatherer:
         tx: Transaction,
         board_id: str,
         subject: Subject,
-        documents: list[Document],
+        found: Findings,
         failure: str | None,
     ) -> Gathering:
         gathering = tx.one(Gathering, board_id=board_id, recipe=self.recipe, lock=True)
         if gathering.finished_at:
             return gathering  # another replica finished it, and runs may be reading the pages
-        records.save_snapshots(tx, documents)
+        records.save_snapshots(tx, found.documents)
         key = {"board_id": board_id, "recipe": self.recipe, "subject_key": subject.key}
-        tx.add_if_new(GatheredPages(**key, documents=[], attempts=0))
+        tx.add_if_new(GatheredPages(**key, documents=[], missing={}, attempts=0))
         pages = tx.one(GatheredPages, lock=True, **key)
         # A source that answered before, and failed this time, keeps its page.
         by_kind = {each["kind"]: each for each in pages.documents}
-        by_kind |= {each.kind: records.source_record(each) for each in documents}
+        by_kind |= {each.kind: records.source_record(each) for each in found.documents}
+        missing = dict.fromkeys(found.unreachable, GIVEN_UP) | dict(found.missing)
         with tx.changing(pages):
             pages.documents, pages.failure = list(by_kind.values()), failure
+            pages.missing = {
+                source: why for source, why in missing.items() if source not in by_kind
+            }
             pages.attempts += 1
         return gathering
 
@@ -172,8 +177,6 @@ def _next_retry(tx: Transaction, board: Board, gathering: Gathering) -> str | No
     return None if few and failed[0].attempts >= ATTEMPTS else failed[0].subject_key
 
 
-def load_pages(
-    tx: Transaction, board_id: str, recipe: str, subject_key: str
-) -> tuple[Document, ...]:
+def load_pages(tx: Transaction, board_id: str, recipe: str, subject_key: str) -> Findings:
     pages = tx.one(GatheredPages, board_id=board_id, recipe=recipe, subject_key=subject_key)
-    return records.load_documents(tx, pages.documents)
+    return Findings(records.load_documents(tx, pages.documents), missing=pages.missing)

@@ -1,5 +1,6 @@
 """How far a board's gathering has got."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,6 +44,12 @@ def progress(tx: Transaction, gathering: Gathering) -> Progress:
     counts = tx.execute(query.group_by(pages.c.failure)).all()
     failures = {failure: count for failure, count in counts if failure}
     return Progress(sum(count for _, count in counts), failures)
+
+
+def missing(tx: Transaction, gathering: Gathering) -> Counter[str]:
+    """Each source's reasons for having no page, and for how many subjects each holds."""
+    found = tx.execute(sa.select(pages.c.missing).where(_of(gathering))).scalars()
+    return Counter(f"{source} {why}" for each in found for source, why in each.items())
 
 
 def _of(gathering: Gathering) -> Condition:

@@ -14,7 +14,8 @@ Tier = Literal["self-run", "hosted", "imported"]
 Ending = Literal["completed", "given_up", "deadline", "board_closed", "voided"]
 DisputeStatus = Literal["open", "upheld", "rejected"]
 Basis = Literal["evidence", "knowledge", "absence", "none"]
-Remedy = Literal["won", "round_excluded", "subject_dropped"]
+Remedy = Literal["won", "round_excluded", "subject_dropped", "cut_short"]
+Undone = Literal["rescores", "correction"]
 
 METADATA = SQLModel.metadata
 METADATA.naming_convention = {
@@ -135,6 +136,7 @@ class GatheredPages(SQLModel, table=True):
     subject_key: str = Field(primary_key=True, foreign_key="subjects.key")
     documents: list[Json] = Field(sa_type=JsonColumn)
     failure: str | None = None  # what went wrong on the last attempt
+    missing: dict[str, str] = Field(default_factory=dict, sa_type=JsonColumn)  # as a ruling's
     attempts: int
 
 
@@ -276,6 +278,8 @@ class StoredRuling(SQLModel, table=True):
     uncited: list[Json] = Field(default_factory=list, sa_type=JsonColumn)
     opinions: list[Json] = Field(default_factory=list, sa_type=JsonColumn)
     unreachable: list[str] = Field(default_factory=list, sa_type=JsonColumn)
+    # By source, why it gave no page of the subject's own.
+    missing: dict[str, str] = Field(default_factory=dict, sa_type=JsonColumn)
     flags: list[str] = Field(default_factory=list, sa_type=JsonColumn)
     created_at: datetime
     lapses_at: datetime | None = None
@@ -347,7 +351,7 @@ class Correction(SQLModel, table=True):
     dispute_id: str = Field(primary_key=True, foreign_key="disputes.id")
     session_id: str = Field(foreign_key="sessions.id")  # the disputed round
     ruling_id: str = Field(foreign_key="rulings.id")  # the ruling that later turns get
-    identity: str  # the subject's
+    identity: str = Field(index=True)  # the subject's
     move_key: str = Field(index=True)  # the move, whatever its letter case
     topic_key: str = Field(index=True)  # the same, less a guess's description
     answer: str
@@ -356,19 +360,40 @@ class Correction(SQLModel, table=True):
 
 
 class Rescore(SQLModel, table=True):
-    """What an upheld dispute did to a score. Never edited."""
+    """What an upheld dispute did to a round's score. Never edited, but a reversal may undo it."""
 
     __tablename__ = "rescores"
 
     dispute_id: str = Field(primary_key=True, foreign_key="disputes.id")
-    remedy: Remedy = Field(sa_type=AutoString)
+    # The disputed round, or another that sent the same move.
+    session_id: str = Field(primary_key=True, foreign_key="sessions.id", index=True)
+    turn: int = Field(primary_key=True)
+    remedy: Remedy = Field(primary_key=True, sa_type=AutoString)
     board_id: str | None = Field(foreign_key="boards.id", index=True)
     subject_key: str = Field(foreign_key="subjects.key")
-    session_id: str = Field(foreign_key="sessions.id", index=True)
-    turn: int
     score: int | None  # of a round that is won
     reason: str
     created_at: datetime
+
+
+class Reversal(SQLModel, table=True):
+    """Takes back one of the things that an upheld dispute did."""
+
+    __tablename__ = "reversals"
+
+    dispute_id: str = Field(primary_key=True, foreign_key="disputes.id")
+    undoes: Undone = Field(primary_key=True, sa_type=AutoString)
+    reason: str
+    created_at: datetime
+
+
+class SigningKey(SQLModel, table=True):
+    """In the database, so that replicas share it and backups keep it."""
+
+    __tablename__ = "signing_keys"
+
+    algorithm: str = Field(primary_key=True)
+    private_key: bytes
 
 
 class Recheck(SQLModel, table=True):

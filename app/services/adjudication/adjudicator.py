@@ -12,7 +12,7 @@ from functools import partial
 from app.clock import Clock
 from app.game.contract import Ask, texts
 from app.game.editions import EDITIONS
-from app.oracle.pipeline import Documents, Oracle, Terms
+from app.oracle.pipeline import Oracle, Terms
 from app.oracle.rulings import Meter, OracleUnavailable, Ruling
 from app.services import records
 from app.services.adjudication.budget import Budget, Exhausted
@@ -24,6 +24,7 @@ from app.store import correction_queries, play_queries, search
 from app.store.database import Database, StoreError
 from app.store.tables import StoredRuling
 from app.store.transaction import Transaction, new_id
+from retrieval.documents import Findings
 from retrieval.memory import Memory
 from subjects.subject import Subject
 
@@ -135,9 +136,9 @@ class Adjudicator:
             return replace(ruling, rationale=NAME_UPHELD + ruling.rationale)
         return ruling
 
-    async def _gathered_pages(self, heard: Hearing) -> Documents:
+    async def _gathered_pages(self, heard: Hearing) -> Findings:
         if not (heard.board and heard.recipe):
-            return ()
+            return Findings(())
         return await self.db.read(
             load_pages, heard.board.id, heard.recipe, heard.session.subject_key
         )
@@ -169,6 +170,7 @@ class Adjudicator:
             uncited=[records.excerpt_record(passage) for passage in ruling.uncited],
             opinions=[records.opinion_record(opinion) for opinion in ruling.opinions],
             unreachable=list(ruling.unreachable),
+            missing=dict(ruling.missing),
             flags=[flag for flag, raised in flags.items() if raised],
             created_at=now,
             took_seconds=time.monotonic() - started,

@@ -11,7 +11,7 @@ from app.game.contract import Violation, serialise
 from app.game.conversation import FORMATS, Message
 from app.game.editions import EDITIONS
 from app.game.rounds import Outcome
-from app.game.wire import canonical, sha256
+from app.game.wire import canonical, json_line, sha256
 from app.services import accounts
 from app.services.audit import rulings
 from app.services.audit.rulings import Excerpt, Grounds, Played, Sourced
@@ -153,14 +153,14 @@ def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
     dealt = [each.session for subject in run.subjects for each in subject.rounds if each.session]
 
     def lines() -> Iterator[str]:
-        yield run.model_dump_json() + "\n"
+        yield json_line(run.model_dump_json())
         for session_id in dealt:
             try:
                 audit = read(referee, session_id, snapshots=snapshots)
             except Withheld as refusal:
-                yield canonical({"id": session_id, "withheld": refusal.detail}) + "\n"
+                yield json_line(canonical({"id": session_id, "withheld": refusal.detail}))
             else:
-                yield audit.model_dump_json() + "\n"
+                yield json_line(audit.model_dump_json())
 
     return lines()
 

@@ -77,6 +77,9 @@ class Grounds(BaseModel):
     uncited: list[Excerpt] = Field(default=[], description="Shown to the model, but not cited.")
     opinions: list[OpinionView] = []
     unreachable: list[str] = Field(default=[], description="Sources that could not be reached.")
+    missing: dict[str, str] = Field(
+        default={}, description="By source, why it had no page on the subject, such as a 404."
+    )
     flags: list[str] = Field(
         default=[], description="Of degraded, fallback, spelling, correction and superseded."
     )
@@ -142,6 +145,7 @@ def grounds(tx: Transaction, rulings: Collection[StoredRuling]) -> dict[str, Gro
             basis=ruling.basis,
             rationale=ruling.rationale,
             unreachable=ruling.unreachable,
+            missing=ruling.missing,
             opinions=[OpinionView(**each) for each in ruling.opinions],
             ruling=ruling.id,
             oracle=ruling.oracle_id,

@@ -39,9 +39,20 @@ class Evidence(BaseModel):
 class GatheringReport(Evidence):
     subject_count: int
     failures: dict[str, int] = Field(description="What went wrong, and for how many subjects.")
+    missing: dict[str, int] = Field(
+        default={}, description="Why a source gave no page, such as a 404, and for how many."
+    )
 
 
 def report(tx: Transaction, gatherer: Gatherer, board: Board) -> GatheringReport:
+    """For the operator."""
+    whole = _progress(tx, gatherer, board)
+    if gathering := gatherer.gathering_of(tx, board):
+        whole.missing = gathering_queries.missing(tx, gathering)
+    return whole
+
+
+def _progress(tx: Transaction, gatherer: Gatherer, board: Board) -> GatheringReport:
     gathering, retriever = gatherer.gathering_of(tx, board), gatherer.retriever
     tried, failures = gathering_queries.progress(tx, gathering) if gathering else (0, {})
     finished_at = gathering.finished_at if gathering else None
@@ -66,4 +77,4 @@ def report(tx: Transaction, gatherer: Gatherer, board: Board) -> GatheringReport
 
 def public(tx: Transaction, gatherer: Gatherer, board: Board) -> Evidence:
     """Without the failures, whose wording is for the operator."""
-    return Evidence.model_validate(report(tx, gatherer, board).model_dump())
+    return Evidence.model_validate(_progress(tx, gatherer, board).model_dump())

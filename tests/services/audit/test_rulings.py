@@ -1,5 +1,6 @@
 """One question, one answer."""
 
+import itertools
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +10,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from app.game.verify import verify
+from app.services.gatherer import GIVEN_UP
 from retrieval.config import RetrievalConfig
 from tests import fake_chat
 from tests.fake_chat import ask
-from tests.referee import refusal, wait_until
+from tests.referee import ok, refusal, wait_until
 from tests.web.pages import visit
 
 
@@ -181,3 +183,34 @@ def test_a_ruling_made_without_a_source_says_so_and_is_reused_for_an_hour(serve,
     assert asked(agent)[1]["reused"]
     clock.advance(minutes=2)
     assert not asked(agent)[1]["reused"]
+
+
+GONE = {"reference": "has no such page (HTTP 404)"}
+
+
+def test_a_reference_page_that_is_gone_leaves_a_trace_until_it_is_back(serve, site, clock):
+    site.status = 404
+    agent = serve(**site.settings).register()
+    game, turn = asked(agent)
+    assert (turn["missing"], turn["flags"]) == (GONE, [])
+    assert asked(agent, "Is it a pot?")[1]["missing"] == GONE
+    site.status = 200
+    clock.advance(hours=2)
+    questions = (f"Is it pot number {number}?" for number in itertools.count())
+    wait_until(lambda: asked(agent, next(questions))[1]["missing"] == {})
+    assert game.audit()["turns"][0]["missing"] == GONE
+
+
+@pytest.mark.parametrize(("status", "why"), [(404, GONE["reference"]), (500, GIVEN_UP)])
+def test_a_board_that_was_gathered_without_a_page_says_so(serve, site, status, why):
+    site.status = status
+    api = serve(**site.settings)
+    subjects = json.loads(site.settings["subjects"].read_text())
+    ok(api.admin.post("/v1/boards", {"id": "pots", "subjects": subjects}))
+    ok(api.admin.post("/v1/boards/pots/gather", {"skip_unreachable": True}))
+    wait_until(lambda: api.evidence("pots")["pages"] == "gathered")
+    assert ok(api.admin.get("/v1/boards/pots/gather"))["missing"] == {f"reference {why}": 1}
+    assert "missing" not in api.evidence("pots")
+    run = api.register().play_run("pots", ["Kettle"], questions=1)
+    audit = ok(api.get(f"/v1/sessions/{run['subjects'][0]['rounds'][0]['session']}/audit"))
+    assert audit["turns"][0]["missing"] == {"reference": why}
