@@ -26,6 +26,8 @@ class CountingEncoder:
         self.seen += texts
         return encoder().encode(texts)
 
+    encode_afresh = encode
+
 
 def test_the_best_match_of_any_document_comes_first():
     assert texts("Which street in Lyon?", [LIFE, HONOURS], 5) == [
