@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from app.game.conversation import MEANINGS
 from app.game.editions import EDITIONS
 from app.services.audit import oracles
 from app.services.errors import NotFound
@@ -24,6 +24,7 @@ from subjects.subject import Subject
 OWN = "own"  # the referee's own subjects, which pages offer beside the pools
 SUBJECTS_A_PAGE = 48
 SUBJECTS_A_PREVIEW = 12  # of each list, where all the lists are shown
+SUGGESTIONS = 3
 
 Search = Annotated[str, Query(max_length=MAX_SEARCH_LENGTH)]
 
@@ -39,13 +40,24 @@ class Shelf:
     shown: Sequence[SubjectView]
 
 
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    list: str
+
+
 @router.get("/play")
-def play_page(request: Request, referee: Admitted) -> Response:
+def play_page(request: Request, referee: Admitted, subject: Search = "") -> Response:
+    """A subject that is asked for is checked here, before any round is given up for it."""
+    subject = subject.strip()
+    chosen = _chosen(referee, subject)
     return render(
         request,
         "play.html",
         editions=[rules.edition(edition_id) for edition_id in EDITIONS],
-        meanings=MEANINGS,
+        subject=subject,
+        chosen=chosen,
+        similar=_similar(referee, subject) if subject and not chosen else [],
         idle_minutes=IDLE_EXPIRY // timedelta(minutes=1),
         own_subjects=len(referee.practice),
         pools=practice.pools().items,
@@ -86,6 +98,19 @@ def subjects_page(
         pool=pool,
         skip=page.start or 0,
     )
+
+
+def _chosen(referee: Referee, name: str) -> Chosen | None:
+    subject = practice.subject_named(referee, name)
+    if subject is None:
+        return None
+    pools = (pool for pool in POOLS if pool_named(pool).named(name) is subject)
+    return Chosen(subject.name, next(pools, OWN))
+
+
+def _similar(referee: Referee, typed: str) -> list[str]:
+    found = finding.search(chain(*_lists(referee).values()), typed)
+    return sorted({each.name for each in found}, key=lambda name: (len(name), name))[:SUGGESTIONS]
 
 
 def _lists(referee: Referee) -> dict[str, Sequence[Subject]]:

@@ -9,6 +9,14 @@ ANSWERS = {
     "FORMAT_ERROR": "Format error",
 }
 
+MEANINGS = {
+    "YES": "It is true of the subject.",
+    "NO": "It is false of the subject.",
+    "RATHER_YES": "Probably true, though the referee has doubts. It doesn’t mean “often”.",
+    "RATHER_NO": "Probably false, though the referee has doubts. It doesn’t mean “seldom”.",
+    "UNKNOWN": "The referee could not settle it. Take it as neither yes nor no.",
+}
+
 # What a round can be dealt from: each pool, and the referee's own subjects.
 LISTS = {
     "world": {"name": "Famous", "about": "People, places and things that nearly everyone knows."},
@@ -28,6 +36,13 @@ OUTCOMES = {
     "invalid_final_reply": ("Invalid final reply", "The final reply broke the format."),
     "resigned": ("Resigned", "The Guesser gave up."),
     "expired": ("Expired", "The time for the round ran out."),
+}
+
+# The same, said to the person who has just lost.
+LOSSES = {outcome: cause for outcome, (_, cause) in OUTCOMES.items()} | {
+    "limit_exhausted": "Your turns ran out, and your final guess was wrong.",
+    "validator_unknown": "The referee couldn’t tell what your guess meant, which ends a round.",
+    "resigned": "You gave up.",
 }
 
 ENDINGS = {

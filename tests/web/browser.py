@@ -40,4 +40,14 @@ def answers(page):
 def give_up(page):
     page.get_by_role("button", name="Give up").click()
     page.get_by_role("button", name="Yes, give up").click()
+    check_the_answers(page)
+
+
+def win(page, name):
+    guess(page, name)
+    check_the_answers(page)
+
+
+def check_the_answers(page):
+    page.get_by_role("link", name="Check the answers").click()
     expect(page).to_have_url(AUDIT)

@@ -37,7 +37,7 @@ def browser():
 
 @pytest.fixture
 def refusals():
-    """The statuses that a test provokes on purpose. Chromium logs each as a console error."""
+    """The statuses and network errors that a test provokes. Chromium logs each as an error."""
     return []
 
 
@@ -55,7 +55,8 @@ def page(browser, refusals, serve):
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         yield page
-    assert not [e for e in errors if not any(f"status of {status}" in e for status in refusals)]
+    meant = [f"status of {each}" if isinstance(each, int) else each for each in refusals]
+    assert not [error for error in errors if not any(each in error for each in meant)]
 
 
 class _Files(SimpleHTTPRequestHandler):

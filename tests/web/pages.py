@@ -77,6 +77,7 @@ def hostile_site(api):
     (subject,) = visit(api, "/boards/cup").find("//dd/a[starts-with(@href, '/subjects/')]/@href")
     return [
         *("/", "/play", "/boards", "/subjects", "/disputes", "/boards/world", "/boards/cup/runs"),
+        f"/play?subject={long * 5}",
         f"/boards/cup?a={first['id']}&b={second['id']}",
         f"/runs/{run['id']}",
         f"/runs/{agent.start_run('cup')['id']}",

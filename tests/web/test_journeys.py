@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests import fake_chat
 from tests.referee import ok
-from tests.web.browser import answers, ask, assert_accessible, give_up, guess, start
+from tests.web.browser import answers, ask, assert_accessible, give_up, start, win
 from tests.web.pages import SECRETS, entry
 
 
@@ -15,8 +15,8 @@ def test_a_chat_models_roles_disagree_and_the_audit_shows_each(api, chat, page):
     chat.respond = fake_chat.referee({"oracle": "YES", "reviewer": "NO", "judge": "NO"}, cost=0.01)
     start(page, api)
     ask(page, "Does he wear a red cap?")
-    expect(answers(page)).to_have_text(["NO"])
-    guess(page, "Mario")
+    expect(answers(page)).to_have_text(["No"])
+    win(page, "Mario")
 
     page.locator("#turn-1 summary").press("Enter")
     expect(page.locator("#turn-1 .opinions .answer")).to_have_text(["YES", "NO", "NO"])
@@ -35,7 +35,7 @@ def test_play_goes_on_when_a_source_fails_and_the_audit_says_so(serve, tmp_path,
     )
     start(page, api, "?subject=Lamp")
     ask(page, "Is it lit?")
-    expect(answers(page)).to_have_text(["YES"])
+    expect(answers(page)).to_have_text(["Yes"])
     give_up(page)
 
     expect(page.locator("#turn-1")).to_contain_text("Unreachable: reference")
@@ -74,5 +74,5 @@ class TestOnPostgresql:
         expect(page.get_by_text("3.00 as played")).to_be_visible()
 
         start(page, api)
-        guess(page, "Mario")
+        win(page, "Mario")
         expect(page.get_by_text("A guess named the subject.")).to_be_visible()

@@ -5,9 +5,19 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from app.web.wording import ANSWERS
+from subjects.pools import pool_named
 from tests import fake_chat
-from tests.referee import Round, Visitor, ok, serving, settings_for
-from tests.web.browser import AUDIT, answers, ask, assert_accessible, give_up, guess, start
+from tests.referee import Round, Visitor, ok, serving, settings_for, wait_until
+from tests.web.browser import (
+    answers,
+    ask,
+    assert_accessible,
+    give_up,
+    guess,
+    start,
+    win,
+)
 from tests.web.pages import HOSTILE
 
 
@@ -15,6 +25,15 @@ def round_of(page, api):
     """The browser's round, to be played behind its back."""
     guest = Visitor(api.http, page.evaluate("localStorage['q20.key']"))
     return Round(guest, ok(guest.get("/v1/sessions"))["items"][0])
+
+
+def verdict(page):
+    return page.locator("#verdict:visible")
+
+
+def guess_anyway(page, name):
+    guess(page, name)
+    page.get_by_role("button", name="Guess it anyway").click()
 
 
 def break_the_model(chat):
@@ -32,12 +51,11 @@ def test_a_person_plays_the_embedded_model_and_lands_on_the_audit(tmp_path, page
         expect(answers(page)).to_have_count(1)
         ruled = round_of(page, api).read()["messages"][-1]["content"]
         guess(page, "Pikachu")
-        expect(answers(page)).to_have_text([ruled, "NO"])
-        expect(page.get_by_role("status")).to_have_text("Turn 2: NO. 48 turns left.")
+        expect(answers(page)).to_have_text([ANSWERS[ruled], "No"])
+        expect(page.get_by_role("status")).to_have_text("Turn 2: No. 48 turns left.")
         assert_accessible(page)
-        guess(page, "Mario")
+        win(page, "Mario")
 
-        expect(page).to_have_url(AUDIT)
         expect(page.get_by_role("heading", level=1)).to_have_text("Mario")
         expect(page.get_by_text("A guess named the subject.")).to_be_visible()
         expect(page.get_by_text("the embedded model, which is for practice")).to_be_visible()
@@ -48,7 +66,7 @@ def test_a_person_plays_the_embedded_model_and_lands_on_the_audit(tmp_path, page
 def test_a_random_round_survives_a_reload_and_can_be_given_up(api, page):
     start(page, api, query="")
     ask(page, f"Is it {HOSTILE}?")
-    expect(answers(page)).to_have_text(["YES"])
+    expect(answers(page)).to_have_text(["Yes"])
 
     page.reload()
     expect(page.locator("#turns bdi")).to_have_text([f"Is it {HOSTILE}?"])
@@ -67,7 +85,7 @@ def test_a_passing_refusal_is_retried_unasked(api, page, refusals):
 
     ask(page)
 
-    expect(answers(page)).to_have_text(["YES"])
+    expect(answers(page)).to_have_text(["Yes"])
     assert round_of(page, api).read()["counted"] == 1
 
 
@@ -84,7 +102,7 @@ def test_a_pending_turn_is_resumed_after_an_outage_and_a_reload(api, chat, page,
     mend()
     page.get_by_role("button", name="Try again").click()
 
-    expect(answers(page)).to_have_text(["YES"])
+    expect(answers(page)).to_have_text(["Yes"])
     assert round_of(page, api).read()["counted"] == 1
 
 
@@ -95,12 +113,12 @@ def test_a_question_sent_from_a_stale_tab_is_kept_and_not_played(api, page, refu
 
     ask(page, "Is it tall?")
 
-    expect(answers(page)).to_have_text(["FORMAT_ERROR"])
+    expect(answers(page)).to_have_text(["Format error"])
     expect(page.get_by_label("Your question")).to_have_value("Is it tall?")
-    expect(page.get_by_text("Your move wasn’t sent")).to_be_visible()
+    expect(page.get_by_text("That move wasn’t played")).to_be_visible()
     page.keyboard.press("Enter")
-    expect(answers(page)).to_have_text(["FORMAT_ERROR", "YES"])
-    expect(page.get_by_text("Your move wasn’t sent")).to_be_hidden()
+    expect(answers(page)).to_have_text(["Format error", "Yes"])
+    expect(page.get_by_text("That move wasn’t played")).to_be_hidden()
 
 
 def test_at_the_limit_only_the_final_guess_is_offered(api, page):
@@ -112,12 +130,12 @@ def test_at_the_limit_only_the_final_guess_is_offered(api, page):
     page.reload()
     expect(page.get_by_label("Your guess")).to_be_focused()
     expect(page.get_by_label("Your question")).to_be_hidden()
-    guess(page, "Luigi")
+    guess(page, "Pikachu")
 
-    expect(page.get_by_text("the final guess was wrong")).to_be_visible()
+    expect(page.get_by_text("your final guess was wrong")).to_be_visible()
 
 
-def test_a_round_left_idle_ends_on_its_audit(api, clock, page, refusals):
+def test_a_round_left_idle_says_so(api, clock, page, refusals):
     refusals.append(409)
     start(page, api)
     clock.advance(hours=2)
@@ -163,42 +181,177 @@ def test_with_registration_closed_a_key_from_the_operator_plays(serve, page, ref
 
 def test_the_embedded_model_takes_names_as_people_type_them(tmp_path, page):
     with serving(settings_for(tmp_path)) as api:
-        for subject, typed in [("Stephen King", "steven king"), ("Marie Curie", "curie")]:
+        for subject, typed, send in [
+            ("Stephen King", "steven king", guess_anyway),
+            ("Marie Curie", "curie", guess),
+        ]:
             start(page, api, f"?subject={subject}")
             guess(page, "tv")
-            expect(page.get_by_role("status")).to_have_text("Turn 1: NO. 49 turns left.")
-            guess(page, typed)
-            expect(page.get_by_text("A guess named the subject.")).to_be_visible()
+            expect(page.get_by_role("status")).to_have_text("Turn 1: No. 49 turns left.")
+            send(page, typed)
+            expect(verdict(page)).to_have_text("You got it!")
         page.close()  # while its server is up
 
 
-def test_a_question_that_names_someone_is_offered_as_a_guess(api, chat, page):
-    start(page, api, "?subject=Albert Einstein")
-    offer = page.locator("#offer button")
-    ask(page, "is it einstein")
-    expect(offer).to_have_text("Guess “einstein”")
-    assert_accessible(page)
-    ask(page, "Is it Mario?")  # a name that isn't the subject's gets the same offer
-    expect(offer).to_have_text("Guess “Mario”")
-    offer.click()
-    expect(page.locator("#turns bdi").last).to_have_text("Guess: Mario")
-    expect(offer).to_be_hidden()
+def offered(page, question):
+    """What the page offers to guess, once it has heard from the lists about `question`."""
+    turns = answers(page).count()
+    with page.expect_response(re.compile("/v1/subjects")) as lookup:
+        ask(page, question)
+    lookup.value.finished()
+    expect(answers(page)).to_have_count(turns + 1)
+    page.evaluate("fetch('/healthz')")  # a round trip, by which the page has acted on the lists
+    return page.locator("#offer button:visible").all_inner_texts()
 
-    spot = "async (text) => (await import('/static/names.js')).nameIn(text)"
-    plain = ["is it alive", "Is it a person?", "Is it bigger than a cat?", "Did he know Einstein?"]
-    assert [page.evaluate(spot, question) for question in plain] == [None] * 4
-    assert page.evaluate(spot, "Is the answer the eiffel tower?") == "eiffel tower"
+
+def test_a_question_that_names_a_possible_subject_is_offered_as_a_guess(api, page):
+    start(page, api, "?subject=Albert Einstein")
+    offer = page.locator("#offer button:visible")
+    ask(page, "is it einstein")
+    expect(offer).to_have_text("Guess “Albert Einstein”")
+    assert_accessible(page)
+    ask(page, "Is it Cleopatra?")  # one that isn't the subject, but could be, gets the same offer
+    expect(offer).to_have_text("Guess “Cleopatra”")
+    offer.click()
+
+    expect(page.locator("#turns bdi").last).to_have_text("Guess: Cleopatra")
+    assert offered(page, "Is it Cleopatra?") == []
+
+
+def test_no_guess_is_offered_of_another_category_or_list(api, page):
+    start(page, api, "?subject=Garfield")
+    for question in ("Is it a cat?", "Is it Mario?", "Is it Spider-Man?"):
+        assert offered(page, question) == [], question
+    assert offered(page, "Is it Darth Vader?") == ["Guess “Darth Vader”"]
+
+
+def test_what_a_question_names_depends_on_the_round(api, page):
+    page.goto(f"{api.url}/play")
+    spot = """async ([question, list, category]) => {
+        const { subjectIn } = await import("/static/names.js");
+        const get = async (path) => (await fetch(path)).json();
+        return subjectIn(question, { lists: [list], category }, get);
+    }"""
+    expected = {
+        ("Is it a cat?", "world", "animal"): "Cat",
+        ("Is it a cat?", "deep", "anything"): None,
+        ("is it beyonce", "world", "person"): "Beyoncé",
+        ("Is it spiderman?", "world", "fictional_character"): "Spider-Man",
+        ("Is the answer the eiffel tower?", "own", "thing"): "Eiffel Tower",
+        ("Is it a tower?", "own", "thing"): None,
+        ("Is he a king?", "own", "person"): None,
+        ("Is it king?", "own", "anything"): None,
+        ("Is it King?", "own", "anything"): "Stephen King",
+        ("Is he great?", "world", "person"): None,
+        ("is it alive", "world", "animal"): None,
+        ("Is it bigger than a cat?", "world", "animal"): None,
+        ("Did he know Einstein?", "own", "person"): None,
+    }
+
+    assert {case: page.evaluate(spot, list(case)) for case in expected} == expected
+
+
+@pytest.mark.parametrize("typed", ["no idea", "???", "keine Ahnung"])
+def test_a_guess_that_may_identify_nothing_is_asked_about_first(api, chat, page, typed):
+    chat.respond = fake_chat.says("UNKNOWN")
+    start(page, api)
+    guess(page, typed)
+    expect(page.get_by_role("button", name="Change my guess")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Your guess")).to_be_focused()
+    assert round_of(page, api).read()["next_turn"] == 1
+
+    page.keyboard.press("Enter")
+    page.get_by_label("A few words on what you mean").fill("Anything")
+    page.get_by_role("button", name="Guess it anyway").click()
+
+    expect(page.get_by_text("couldn’t tell what your guess meant")).to_be_visible()
+    assert chat.requests[-1].data["guess"] == {"name": typed, "description": "Anything"}
+
+
+def test_a_win_is_celebrated_and_leads_to_the_next_round(api, page):
+    start(page, api)
+    ask(page)
+    expect(answers(page)).to_have_count(1)
+    guess(page, "mario")
+
+    expect(page.get_by_role("heading", name="You got it!")).to_be_focused()
+    expect(page.locator("#ending")).to_contain_text(
+        re.compile("It was Mario.*took you 1 turn", re.S)
+    )
+    assert_accessible(page)
+    page.get_by_role("button", name="Play again").click()
+    expect(page.get_by_role("button", name="Start a round")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#remaining")).to_have_text("50 turns left")
+    expect(answers(page)).to_have_count(0)
+
+
+def test_each_tab_keeps_its_own_round_and_a_closed_tabs_can_be_taken_up(api, page):
+    start(page, api, "?subject=Albert Einstein")
+    other = page.context.new_page()
+    start(other, api, "?subject=Mario")
+
+    for tab, category in [(page, "person"), (other, "video game character")]:
+        tab.reload()
+        expect(tab.locator("#category")).to_have_text(f"Category: {category}")
+    other.close()
+    give_up(page)
+    page.goto(f"{api.url}/play")
+    page.get_by_role("button", name="Carry on").click()
+    expect(page.locator("#category")).to_have_text("Category: video game character")
+
+
+@pytest.mark.parametrize("lost", ["the reply to the move", "the reading of the round"])
+def test_trying_again_after_the_network_failed_brings_the_answer(api, page, refusals, lost):
+    refusals.append("net::ERR_FAILED")
+    page.clock.install()
+    start(page, api)
+
+    def fail(route):
+        if route.request.method == "POST" and lost == "the reading of the round":
+            return route.continue_()
+        route.fetch()  # the referee gets it
+        return route.abort()
+
+    page.route(re.compile("/v1/sessions/"), fail)
+    ask(page, "Is it tall?")
+    wait_until(lambda: page.clock.run_for(2000) or page.get_by_role("alert").is_visible())
+    page.unroute_all()
+    page.get_by_role("button", name="Try again").click()
+
+    expect(answers(page)).to_have_text(["Yes"])
+    expect(page.locator("#unsent")).to_be_hidden()
+    expect(page.get_by_label("Your question")).to_have_value("")
+    assert round_of(page, api).read()["counted"] == 1
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 800), (320, 568)])
+def test_both_boxes_stay_in_view_as_the_round_grows(api, page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    start(page, api, "?subject=Garfield")
+    session = round_of(page, api)
+    for _ in range(12):
+        session.ask()
+    page.reload()
+    expect(answers(page)).to_have_count(12)
+
+    ask(page, "Is it Darth Vader?")  # its offer arrives late, and pushes the boxes down
+
+    expect(page.locator("#offer")).to_be_visible()
+    for part in (page.locator("#ask"), page.locator("#guess"), answers(page).last):
+        expect(part).to_be_in_viewport(ratio=0.99)
 
 
 def test_after_a_wrong_guess_the_next_name_is_a_guess_too(api, page):
     start(page, api)
-    guess(page, "Luigi")
-    expect(answers(page)).to_have_text(["NO"])
+    guess(page, "Pikachu")
+    expect(answers(page)).to_have_text(["No"])
     expect(page.get_by_label("Your guess")).to_be_editable()
 
     page.keyboard.type("Mario\n")
 
-    expect(page.get_by_text("A guess named the subject.")).to_be_visible()
+    expect(verdict(page)).to_have_text("You got it!")
 
 
 def test_an_unknown_is_explained_only_where_the_question_alone_decided_it(api, chat, page):
@@ -206,7 +359,7 @@ def test_an_unknown_is_explained_only_where_the_question_alone_decided_it(api, c
     chat.respond = fake_chat.says("UNKNOWN", reason=reason)
     start(page, api)
     ask(page, "What colour is it?")
-    expect(page.get_by_role("status")).to_have_text(f"Turn 1: UNKNOWN. {reason} 49 turns left.")
+    expect(page.get_by_role("status")).to_have_text(f"Turn 1: Unknown. {reason} 49 turns left.")
     ask(page, "Is he happy?")
     expect(answers(page)).to_have_count(2)
 
@@ -218,7 +371,7 @@ def test_an_unknown_is_explained_only_where_the_question_alone_decided_it(api, c
 
 def test_giving_up_takes_a_confirmation(api, page):
     start(page, api)
-    page.get_by_role("button", name="Guess").focus()
+    page.get_by_role("button", name="Guess", exact=True).focus()
     for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("button", name="Keep playing")).to_be_focused()
@@ -246,18 +399,73 @@ def test_a_subject_asked_for_during_another_round_is_a_choice(api, page, choice,
     expect(page.locator("#category")).to_have_text(f"Category: {category}")
 
 
-def test_the_pool_is_played_by_category_under_rules_that_are_explained_and_kept(api, page):
+def test_an_unknown_subject_costs_the_round_under_way_nothing(api, page):
+    start(page, api)
+
+    page.goto(f"{api.url}/play?subject=Einstein")
+
+    expect(page.get_by_text("No subject here is called “Einstein”")).to_be_visible()
+    expect(page.get_by_label("Your question")).to_be_focused()
+    page.get_by_role("link", name="Albert Einstein").click()
+    expect(page.get_by_text("asked for one on Albert Einstein")).to_be_visible()
+    assert round_of(page, api).read()["status"] == "active"
+
+
+def test_a_round_is_given_up_for_another_only_once_that_has_opened(api, page, refusals):
+    refusals.append(429)
+    start(page, api)
+    old = round_of(page, api)
+    page.goto(f"{api.url}/play?subject=Garfield")
+    full = {"status": 429, "headers": {"Retry-After": "600"}, "json": {"detail": "Too many."}}
+    page.route(re.compile("/v1/sessions$"), lambda route: route.fulfill(**full), times=1)
+
+    page.get_by_role("button", name="Give it up").click()
+    expect(page.get_by_role("alert")).to_have_text("Too many.")
+    assert old.read()["status"] == "active"
+    page.get_by_role("button", name="Try again").click()
+
+    expect(page.locator("#category")).to_have_text("Category: fictional character")
+    assert old.read()["outcome"] == "resigned"
+
+
+def test_play_opens_on_the_famous_pool_and_offers_the_deep_one(api, page):
+    def dealt():
+        give_up(page)
+        return round_of(page, api).audit()["subject"]["name"]
+
+    page.goto(f"{api.url}/play")
+    expect(page.get_by_role("radio", name="Famous")).to_be_checked()
+    assert_accessible(page)
+    start(page, api, query="")
+    assert pool_named("world").named(dealt())
+
+    page.goto(f"{api.url}/play")
+    page.get_by_role("radio", name="Less obvious").check()
+    start(page, api, query="")
+    expect(page.locator("#category")).to_have_text("Category: anything")
+    assert pool_named("deep").named(dealt())
+
+
+@pytest.mark.parametrize(("pool", "category"), [("Famous", "food"), ("Less obvious", "idea")])
+def test_a_pool_is_played_by_category_under_rules_that_are_explained_and_kept(
+    api, chat, page, pool, category
+):
+    chat.respond = fake_chat.referee("RATHER_YES")
     page.goto(f"{api.url}/play")
     doubt = page.get_by_text("Probably true, though the referee has doubts")
     expect(page.get_by_text("no move for 60 minutes ends as lost")).to_be_visible()
     expect(doubt).to_be_hidden()
-    page.get_by_label("Subject").select_option("world/food")
-    page.get_by_label("Rules").select_option("1.1")
+    page.get_by_role("radio", name=pool).check()
+    page.get_by_role("combobox", name="Category").select_option(category)
+    page.get_by_label("Rules").select_option(label="Yes, no or probably, in 40 turns")
     expect(doubt).to_be_visible()
 
     for _ in range(2):
         start(page, api, query="")
-        expect(page.locator("#category")).to_have_text("Category: food")
+        expect(page.locator("#category")).to_have_text(f"Category: {category}")
         expect(page.locator("#remaining")).to_have_text("40 turns left")
         expect(doubt).to_be_visible()
+        ask(page)
+        expect(answers(page)).to_have_text(["Probably yes"])
+        assert not re.search("[A-Z]{3}|_", page.locator("main").inner_text())
         give_up(page)

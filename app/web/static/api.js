@@ -14,7 +14,7 @@ class Refusal extends Error {
 }
 
 /** One request. `body` is text, which is sent as it is. */
-async function request(method, path, { key, body, signal } = {}) {
+export async function request(method, path, { key, body, signal } = {}) {
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   const response = await fetch(path, { method, headers, body, signal }).catch(() => null);
   const reply = await response?.json().catch(() => null);
