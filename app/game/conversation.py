@@ -67,6 +67,11 @@ def opening(edition: Edition, category: str, round_number: int) -> list[Message]
     ]
 
 
+def category_told(first: list[Message]) -> str:
+    """The category in an opening, which may say less than the subject's own."""
+    return str(json.loads(first[1]["content"])["category"])
+
+
 def user_message(reply: str | None) -> str | None:
     return FORMAT_ERROR_EVENT if reply == FORMAT_ERROR else reply
 

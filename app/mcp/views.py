@@ -1,6 +1,5 @@
 """The services' views, cut down to what is worth a model's context. Names are the API's."""
 
-import json
 from itertools import pairwise
 from typing import Any
 
@@ -24,7 +23,7 @@ def state(session: SessionView) -> Json:
     return present(
         {
             "session_id": session.id,
-            "category": json.loads(session.messages[1]["content"])["category"],
+            "category": session.category,
             "answers": list(EDITIONS[session.edition].answers),
             "next_turn": None if session.outcome else session.next_turn,
             "pending": pending and {"turn": pending.turn, **_played(pending.raw)},

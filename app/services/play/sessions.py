@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from app.game import receipts
-from app.game.conversation import Message, conversation, opening
+from app.game.conversation import Message, category_told, conversation, opening
 from app.game.editions import EDITIONS, Edition
 from app.game.rounds import Outcome
 from app.oracle.rulings import NOT_A_QUESTION
@@ -16,7 +16,7 @@ from app.services.adjudication.adjudicator import SPELLING_REFUSED
 from app.services.errors import Invalid, found
 from app.services.outcomes import results
 from app.services.paging import Page, Window, paged
-from app.services.records import move_of
+from app.services.records import load_subject, move_of
 from app.services.referee import Referee
 from app.store import queries
 from app.store.tables import Agent, Run, Session, StoredRuling, Turn
@@ -42,6 +42,8 @@ class SessionView(BaseModel):
     id: str
     edition: str
     status: Literal["active", "finished"]
+    category: str = Field(description="As the BEGIN event told it.")
+    subject: str | None = Field(description="Its name, once a practice round is over.")
     messages: list[Message] = Field(description="The whole conversation, ready for a chat API.")
     reasons: dict[int, str] = Field(
         description="By turn: why a question got UNKNOWN, where its own words decided that."
@@ -120,6 +122,14 @@ def edition_named(edition_id: str) -> Edition:
     return EDITIONS[edition_id]
 
 
+def practised_subject(tx: Transaction, session: Session) -> str | None:
+    """A run's subjects are left to its audits, so that a turn sent again gets the same reply."""
+    practice_is_over = session.outcome and not session.run_id
+    if practice_is_over and queries.is_revealed(tx, Session, session.id):
+        return load_subject(tx, session.subject_key).name
+    return None
+
+
 def _reasons(tx: Transaction, turns: list[Turn]) -> dict[int, str]:
     """Any other rationale, and any that a model wrote, could tell of the subject."""
     unknown = {turn.ruling_id for turn in turns if turn.ruling_id and turn.reply == "UNKNOWN"}
@@ -142,6 +152,8 @@ def view(tx: Transaction, session: Session) -> SessionView:
         id=session.id,
         edition=session.edition,
         status="finished" if session.outcome else "active",
+        category=category_told(session.opening),
+        subject=practised_subject(tx, session),
         messages=conversation(session.opening, played),
         reasons=_reasons(tx, turns),
         next_turn=session.next_turn,

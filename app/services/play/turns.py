@@ -50,6 +50,7 @@ class TurnView(BaseModel):
     status: Literal["active", "finished"] = "active"
     outcome: rounds.Outcome | None = None
     score: int | None = None
+    subject: str | None = Field(default=None, description="Its name, once a practice round ends.")
     receipt: str
     closing_receipt: str | None = None
 
@@ -82,7 +83,7 @@ def _bind(
 
     earlier = _sent_before(tx, session, number, sent)
     if earlier and earlier.answered_at:
-        return _view(session, earlier)
+        return _view(tx, session, earlier)
     _check_playable(tx, referee, session, number, now)
 
     move = move_of(earlier) if earlier else parse(sent.body, sent.finish_reason)
@@ -166,7 +167,7 @@ def _commit_if_first(tx: Transaction, heard: Hearing, ruling: Ruled, now: dateti
     session = _lock(tx, heard.session.agent_id, heard.session.id)
     turn = tx.one(Turn, session_id=session.id, turn=heard.turn)
     if turn.answered_at:
-        return _view(session, turn)
+        return _view(tx, session, turn)
     if session.outcome:
         raise _finished()
     return _commit(tx, session, turn, heard.action, ruling, now)
@@ -204,7 +205,7 @@ def _commit(
         session.last_receipt, session.expires_at = receipt, _expiry(session, now)
     if state.outcome:
         endings.end_session(tx, session, state.outcome, now)
-    return _view(session, turn)
+    return _view(tx, session, turn)
 
 
 def _lock(tx: Transaction, agent_id: str, session_id: str) -> Session:
@@ -224,7 +225,7 @@ def _finished() -> Conflict:
     return Conflict("session_finished", "This session is over. Open another.")
 
 
-def _view(session: Session, turn: Turn) -> TurnView:
+def _view(tx: Transaction, session: Session, turn: Turn) -> TurnView:
     """The turn as it was first answered, whatever has happened since."""
     assert turn.counted is not None and turn.receipt
     view = TurnView(
@@ -238,4 +239,5 @@ def _view(session: Session, turn: Turn) -> TurnView:
     if turn.turn == session.next_turn - 1 and session.outcome not in (None, *rounds.FORFEITS):
         view.status, view.outcome = "finished", session.outcome
         view.score, view.closing_receipt = session.score, session.closing_receipt
+        view.subject = sessions.practised_subject(tx, session)
     return view

@@ -91,3 +91,13 @@ def test_refusing_spelling_is_one_sessions_choice_alone(agent):
         agent.practise(spelling=each).ask(question)["reply"] for each in (False, True, False)
     ]
     assert replies == ["UNKNOWN", "YES", "UNKNOWN"]
+
+
+def test_a_session_names_its_category_and_only_ended_practice_its_subject(agent):
+    won, resigned, ranked = agent.practise(), agent.practise(), agent.deal(agent.start_run(), 1)
+
+    assert (won.opened["category"], won.opened["subject"]) == ("video_game_character", None)
+    assert won.ask()["subject"] is None
+    assert won.guess()["subject"] == won.read()["subject"] == "Mario"
+    assert resigned.resign()["subject"] == "Mario"
+    assert ranked.resign()["subject"] is None
