@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from app.api.application import create_api
 from app.clock import Clock, system_clock
 from app.mcp.door import McpDoor
+from app.openenv import door as openenv
 from app.oracle.chat.backend import ChatBackend
 from app.oracle.embedded.models import ModelError
 from app.oracle.pipeline import Backend, Oracle
@@ -87,6 +88,7 @@ def create_app(
     app = create_api(referee, lifespan, settings.trusted_proxies, bool(settings.public))
     add_site(app, settings.repository_url)
     app.router.routes.append(McpDoor(referee).route)
+    app.router.routes += openenv.router.routes
     return app
 
 

@@ -134,6 +134,33 @@ def test_rollouts_come_in_groups_that_share_a_subject(api, model, tmp_path):
     assert all(each["messages"][-2]["role"] == "assistant" for each in lines)
 
 
+def test_the_questioner_wins_by_asking_and_writes_the_rounds_as_chats(api, chat, tmp_path):
+    def respond(request):  # each subject gets answers of its own, and always the same
+        lot = random.Random(request.data["subject"]["name"] + request.data.get("question", ""))
+        return fake_chat.referee(lot.choice(["YES", "NO"]))(request)
+
+    chat.respond, out = respond, tmp_path / "won.jsonl"
+    options = ("--category", "food", "--subjects", "4", "--out", out)
+
+    run("python", "examples/questioner.py", *options, Q20_URL=api.url)
+
+    rounds = [json.loads(line) for line in out.read_text().splitlines()]
+    names = [pool_named("world").deal(seed, "train", "food").name for seed in range(4)]
+    last = [{"role": "assistant", "content": f"GUESS: {name}"} for name in names]
+    assert [each["messages"][-1] for each in rounds] == last
+    assert [each["score"] for each in rounds] == [2] * 4
+
+
+def test_the_training_page_opens_with_a_working_loop(api):
+    page = (ROOT / "docs" / "training.md").read_text("utf-8")
+    loop = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    move = f"GUESS: {pool_named('world').deal(3, 'train').name}"
+
+    output = run("python", "-c", f"my_model = lambda messages: {move!r}\n{loop}", Q20_URL=api.url)
+
+    assert output.startswith("1.0 success ")
+
+
 def test_the_guide_opens_with_a_working_loop(api):
     loop = re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1]
     move = json.dumps(guess(pool_named("world").deal(3, "train").name))

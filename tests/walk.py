@@ -26,6 +26,7 @@ GET /favicon.ico
 GET /static/{name}
 GET /healthz
 GET /metrics
+GET /openenv/schema
 GET /v1/spending
 GET /v1/agents
 GET /v1/agents/me

@@ -15,6 +15,7 @@ BACKLOG = 4096
 YOUNG_OBJECTS = 20_000  # between collections; at the usual 700, requests in flight cause many
 # Longer than clients and proxies keep an idle connection, so that they are the ones to close it.
 KEEP_ALIVE_SECONDS = 75
+SILENT_SOCKET_SECONDS = 300  # a trainer answers no ping while its model blocks its event loop
 
 
 def serve(
@@ -29,7 +30,7 @@ def serve(
     from app.api.connections import LimitedProtocol
     from app.logs import configure_logs
     from app.main import STARTUP_ERRORS, create_app
-    from app.services.limits import DRAIN_SECONDS
+    from app.services.limits import DRAIN_SECONDS, MAX_BODY_BYTES
     from app.settings import ADMIN_KEY_FILE, load_settings
 
     with failing_on(*STARTUP_ERRORS):
@@ -59,7 +60,9 @@ def serve(
         access_log=False,
         proxy_headers=False,  # the application trusts Q20_TRUSTED_PROXIES, and no one by default
         server_header=False,
-        ws="none",
+        ws_max_size=MAX_BODY_BYTES,
+        ws_ping_timeout=SILENT_SOCKET_SECONDS,
+        ws_per_message_deflate=False,  # messages are short, and each connection would hold buffers
         backlog=BACKLOG,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,

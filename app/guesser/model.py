@@ -17,8 +17,8 @@ from app.llm.completion import Completion
 from app.llm.errors import BadRequest, ChatError, ContextOverflow, Filtered, Outage
 from app.llm.request import Messages
 from q20_client import Q20Error, RetryPolicy, Unavailable, alternating
-from q20_client.conversation import body_of
 from q20_client.views import Edition
+from q20_common.replies import body_of
 from q20_common.urls import host, web_url
 
 TRIAL_PATIENCE_SECONDS = 30

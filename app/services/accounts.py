@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.game.wire import sha256
 from app.key_proof import key_proof
-from app.services.admission import Caller
+from app.services.admission import Caller, network_of
 from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
 from app.services.fields import Line, Name, Request, Url
 from app.services.paging import Page, Window, paged
@@ -82,6 +82,30 @@ def register(referee: Referee, caller: Caller, new: NewAgent) -> AgentWithKey:
         if not tx.add_if_new(agent):
             raise Conflict("name_taken", "An agent already has this name. Choose another.")
         return _issue_key(tx, agent)
+
+
+async def guest(referee: Referee, address: str) -> Agent:
+    """The agent that plays for an address whose client can send no key.
+
+    It is registered once, so that it has one share of the model and budget, and can be banned.
+    """
+    if not referee.registration_open:
+        raise Unauthorized("unauthorized", "Registration is closed: ask the operator for a key.")
+    # Its name is public, so it must not be possible to work the address out from it.
+    secret = referee.admission.admin_key.encode()
+    tag = hmac.new(secret, f"guest {network_of(address)}".encode(), "sha256").hexdigest()
+    agent_id, name = f"agt_{tag[:24]}", f"guest-{tag[24:36]}"
+    agent = await referee.db.read(lambda tx: tx.find(Agent, id=agent_id))
+    if agent is None:
+        await referee.admission.admit(None, address, "registrations")
+        now = referee.clock()
+        agent = Agent(
+            id=agent_id, name=name, name_key=name_key(name), tier="self-run", created_at=now
+        )
+        await referee.db.write(Transaction.add_if_new, agent)
+    if agent.banned:
+        raise Forbidden("banned", "The operator has banned this agent.")
+    return agent
 
 
 def describe(referee: Referee, agent: Agent, profile: Profile) -> AgentView:

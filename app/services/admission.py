@@ -105,7 +105,7 @@ class RateLimiter:
             return
         rate, now = RATES[activity], self._clock()
         ends_at = datetime.fromtimestamp((now.timestamp() // rate.seconds + 1) * rate.seconds, UTC)
-        allowances = {(f"{activity}:{_network(address)}", ends_at): rate.by_address}
+        allowances = {(f"{activity}:{network_of(address)}", ends_at): rate.by_address}
         if agent_id:
             allowances[f"{activity}:{agent_id}", ends_at] = rate.by_agent
 
@@ -146,7 +146,7 @@ def _bearer(authorization: str | None) -> str:
     return key.strip() if scheme.lower() == "bearer" else ""
 
 
-def _network(address: str) -> str:
+def network_of(address: str) -> str:
     """One customer has a whole IPv6 /64, so that counts as one address."""
     try:
         return str(IPv6Address(address).ipv4_mapped or ip_network(f"{address}/64", strict=False))

@@ -48,7 +48,7 @@ class Agent(SQLModel, table=True):
     id: str = Field(primary_key=True)
     name: str
     name_key: str = Field(unique=True)
-    key_hash: str | None = Field(default=None, unique=True)  # None for an imported agent
+    key_hash: str | None = Field(default=None, unique=True)  # None if imported, or a guest
     model: str | None = None
     url: str | None = None
     tier: Tier = Field(sa_type=AutoString)

@@ -2,10 +2,11 @@
 
 from q20_client.client import AsyncClient, Client
 from q20_client.conversation import alternating
-from q20_client.env import AsyncEnv, Env, default_reward
+from q20_client.env import AsyncEnv, Env
 from q20_client.errors import Misconfigured, Q20Error, Refused, Unavailable
 from q20_client.retries import RetryPolicy
 from q20_common import VERSION
+from q20_common.rewards import default_reward, strict_reward
 
 __version__ = VERSION
 
@@ -21,4 +22,5 @@ __all__ = [
     "Unavailable",
     "alternating",
     "default_reward",
+    "strict_reward",
 ]

@@ -10,11 +10,11 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from q20_client import views, wire
-from q20_client.conversation import Reply, body_of
 from q20_client.errors import Refused
 from q20_client.retries import RetryPolicy
 from q20_client.transport import BlockingTransport, Transport, blocking
 from q20_client.urls import LOCAL_REFEREE, referee_url
+from q20_common.replies import Reply, body_of
 
 View = TypeVar("View", bound=BaseModel)
 Item = TypeVar("Item")
@@ -167,7 +167,7 @@ class AsyncClient:
 
         With `resend=False`, one attempt is made: for what must not be done twice.
         """
-        request = wire.new_request(method, path, self.key, body, query)
+        request = wire.new_request(method, self.url, path, self.key, body, query)
 
         async def attempt() -> httpx.Response:
             try:

@@ -1,127 +1,104 @@
 """Practice rounds by Gymnasium's conventions, on chat messages."""
 
 import operator
+import os
 import random
-import secrets
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any, Self, SupportsIndex
 
+from q20_client import own_agent
 from q20_client.client import AsyncClient, _BlockingClient
-from q20_client.conversation import Message, Reply
-from q20_client.errors import Q20Error, Refused, SuppressRefusal
+from q20_client.errors import Q20Error, Refused
 from q20_client.retries import PATIENCE_SECONDS, RetryPolicy
-from q20_client.transport import blocking
+from q20_client.transport import finish
 from q20_client.views import Session
+from q20_common import training
+from q20_common.replies import Message, Reply
+from q20_common.rewards import Info, default_reward
+from q20_common.training import Replies, Round, Style
 
-Info = dict[str, Any]
+Start = tuple[list[Message], Info]
+Step = tuple[list[Message], float, bool, bool, Info]
 
 SEEDS = 2**31
 CLOSING_SECONDS = 5
-REGISTRATION_POLL_SECONDS = 0.02
-
-# By URL. A process is one agent, however many environments it makes: registrations are rationed.
-_own_keys: dict[str, str] = {}
-_registering = threading.Lock()
-
-
-def default_reward(info: Info) -> float:
-    """1 for a win at once, falling evenly with each turn spent, to 0 for a loss."""
-    return float(1 - info["score"] / (info["limit"] + 1))
-
-
-@cache
-def _shared_policy(url: str, patience: float) -> RetryPolicy:
-    """So that an environment made during an outage knows that the referee was there."""
-    return RetryPolicy(patience)
 
 
 @dataclass(eq=False, repr=False)
 class _Options:
-    pool: str = "world"
-    split: str | None = "train"
+    """Any of these may be assigned to, and the next `reset` obeys it."""
+
+    pool: str = training.POOL
+    split: str | None = training.SPLIT
     category: str | None = None
     _: KW_ONLY
-    edition: str = "1.1"
-    spelling: bool = False
+    edition: str = training.EDITION
+    spelling: bool = training.SPELLING
+    replies: Replies = "json"
+    verbatim: bool = False
+    max_turns: int | None = None
     reward: Callable[[Info], float] = default_reward
     url: str | None = None
     key: str | None = None
     patience: float = PATIENCE_SECONDS
 
-    def __post_init__(self) -> None: ...
+    _Client = AsyncClient
+
+    def __post_init__(self) -> None:
+        self._style()  # so that a wrong option is raised where it was given
+        # Read now, so that a copy in another process plays at the same referee, as the same agent.
+        resolved = AsyncClient(self.url, self.key)
+        self.url, self.key = resolved.url, resolved.key
+        self._last_player: _Player | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the options, but none of the original's connections, round or seeds."""
+        return vars(self) | {"_last_player": None}
+
+    def _player(self) -> "_Player":
+        """A fork makes a copy too."""
+        if self._last_player is None or self._last_player.process != os.getpid():
+            self._last_player = _Player(self)
+        return self._last_player
+
+    def _style(self) -> Style:
+        return Style(self.replies, self.verbatim, self.max_turns)
 
 
 class AsyncEnv(_Options):
     """One round at a time. By default they are played as on board `world`.
 
+    With `replies="text"`, a reply is a plain question or `GUESS: name`. With `verbatim`, the
+    conversation keeps each reply as it was given. `max_turns` ends a round after so many replies.
     `reward` is called with the last `info` of a round; the steps before it get 0. `url` defaults
     to Q20_URL, and `key` to Q20_AGENT_KEY; with no key, an agent is registered.
     """
 
-    _Client = AsyncClient
-
-    def __post_init__(self) -> None:
-        self._client = self._Client(self.url, self.key)
-        self._client.retries = _shared_policy(self._client.url, self.patience)
-        self._has_key = bool(self._client.key)
-        self._seeds = random.Random()
-        self._session: Session | None = None
-        self._about: Info = {}
-
     async def reset(
         self, *, seed: SupportsIndex | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[list[Message], Info]:
+    ) -> Start:
         """Starts a round, and resigns the last one if it is unfinished.
 
         One seed deals one subject, to anyone, and also fixes what later resets with no seed deal.
-        `options` are for this round alone: the arguments of `Client.open_session`.
+        `options` are for this round alone: the arguments of `Client.open_session`, as in
+        `{"subject": "Kettle"}`.
         """
-        await self._leave()
-        if seed is None:
-            seed = self._seeds.randrange(SEEDS)
-        else:
-            self._seeds.seed(seed := operator.index(seed))  # NumPy's integers are not JSON
-        options = options or {}
-        deck = {"pool": self.pool, "split": self.split, "category": self.category, "seed": seed}
-        rules = {"edition": self.edition, "spelling": self.spelling}
-        choice = {**({} if "subject" in options else deck), **rules, **options}
-        self._session = session = await self._open(choice)
-        self._about = {
-            "session": session.id,
-            "seed": choice.get("seed"),
-            "category": session.category,
-            "limit": session.remaining,
-        }
-        return _copy(session.messages), self._info(session, None)
+        return await self._player().reset(self, seed, options or {})
 
-    async def step(
-        self, reply: Reply, finish_reason: str | None = None
-    ) -> tuple[list[Message], float, bool, bool, Info]:
+    async def step(self, reply: Reply, finish_reason: str | None = None) -> Step:
         """Plays the model's raw reply. Gives the conversation, reward, terminated, truncated, info.
 
-        The turn limit is a rule of the game, so `truncated` is always false. After `Unavailable`,
-        step again with the same reply, or reset.
+        A round is `terminated` by the game's rules, or else `truncated` by `max_turns`. After
+        `Unavailable`, step again with the same reply, or reset.
         """
-        if self._session is None or self._session.outcome:
-            raise RuntimeError("no round is in play: call reset() first")
-        turn = await self._client.act(self._session, reply, finish_reason)
-        self._session = session = self._session.after(reply, turn)
-        info, ended = self._info(session, turn.reply), session.outcome is not None
-        return _copy(session.messages), self.reward(info) if ended else 0.0, ended, False, info
+        return await self._player().step(reply, finish_reason, self.reward)
 
     async def close(self) -> None:
         """Resigns an unfinished round. If the referee is down, that round expires in an hour."""
-        usual, self._client.retries = self._client.retries, RetryPolicy(CLOSING_SECONDS)
-        try:
-            with suppress(Q20Error):
-                await self._leave()
-        finally:
-            self._client.retries = usual
-            await self._client.close()
+        await self._player().close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -129,62 +106,25 @@ class AsyncEnv(_Options):
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _leave(self) -> None:
-        if self._session and not self._session.outcome:
-            with suppress(Refused):  # a referee that has lost the session holds no place for it
-                await self._client.resign(self._session.id)
-        self._session = None
-
-    async def _open(self, choice: dict[str, Any]) -> Session:
-        if self._has_key:
-            return await self._client.open_session(**choice)
-        await self._enrol()
-        with SuppressRefusal("unauthorized"):
-            return await self._client.open_session(**choice)
-        await self._enrol(forgotten=self._client.key)  # the referee has a new database
-        return await self._client.open_session(**choice)
-
-    async def _enrol(self, forgotten: str | None = None) -> None:
-        client = self._client
-        while _own_keys.get(client.url) in (None, forgotten):
-            # Polled, since those who wait may be threads, or tasks of any loop.
-            if not _registering.acquire(blocking=False):
-                await client._sleep(REGISTRATION_POLL_SECONDS)
-                continue
-            try:
-                if _own_keys.get(client.url) in (None, forgotten):
-                    client.key = ""
-                    agent = await client.register(f"env-{secrets.token_hex(6)}")
-                    _own_keys[client.url] = agent.api_key
-            except Refused as refusal:
-                if refusal.code != "name_taken":  # by our own request, whose answer was lost
-                    raise
-            finally:
-                _registering.release()
-        client.key = _own_keys[client.url]
-
-    def _info(self, session: Session, reply: str | None) -> Info:
-        info = self._about | {"reply": reply, "counted": session.counted}
-        info["remaining"] = session.remaining
-        if session.outcome:
-            audit = f"{self._client.url}/v1/sessions/{session.id}/audit"
-            info |= {"outcome": session.outcome, "score": session.score, "audit": audit}
-        return info
-
-
-class _BlockingEnv(AsyncEnv):
-    _Client = _BlockingClient
-
 
 class Env(_Options):
     """`AsyncEnv`, for code that has no event loop."""
 
-    def __post_init__(self) -> None:
-        self._twin = _BlockingEnv(**vars(self))
+    _Client = _BlockingClient
 
-    reset = blocking(AsyncEnv.reset)
-    step = blocking(AsyncEnv.step)
-    close = blocking(AsyncEnv.close)
+    def reset(
+        self, *, seed: SupportsIndex | None = None, options: Mapping[str, Any] | None = None
+    ) -> Start:
+        """As `AsyncEnv.reset`."""
+        return finish(self._player().reset(self, seed, options or {}))
+
+    def step(self, reply: Reply, finish_reason: str | None = None) -> Step:
+        """As `AsyncEnv.step`."""
+        return finish(self._player().step(reply, finish_reason, self.reward))
+
+    def close(self) -> None:
+        """As `AsyncEnv.close`."""
+        finish(self._player().close())
 
     def __enter__(self) -> Self:
         return self
@@ -193,6 +133,76 @@ class Env(_Options):
         self.close()
 
 
-def _copy(messages: list[Message]) -> list[Message]:
-    """The caller may keep or change what it is given."""
-    return [dict(message) for message in messages]
+class _Player:
+    """All that one environment must not share with its copies."""
+
+    def __init__(self, env: _Options) -> None:
+        self.process = os.getpid()
+        self._seeds = random.Random()
+        self._playing: tuple[Session, Round] | None = None
+        self._client = env._Client(env.url, env.key)
+        self._made_for = env.url, env.key
+
+    async def reset(
+        self, env: _Options, seed: SupportsIndex | None, options: Mapping[str, Any]
+    ) -> Start:
+        style = env._style()
+        if self._made_for != (env.url, env.key):
+            await self.close()
+            self._client, self._made_for = env._Client(env.url, env.key), (env.url, env.key)
+        self._client.retries = _shared_policy(self._client.url, env.patience)
+        await self._leave()
+
+        if seed is None:
+            seed = self._seeds.randrange(SEEDS)
+        else:
+            self._seeds.seed(seed := operator.index(seed))  # NumPy's integers are not JSON
+        deal = {"pool": env.pool, "split": env.split, "category": env.category, "seed": seed}
+        rules = {"edition": env.edition, "spelling": env.spelling}
+        request = training.session_request(deal | rules, options)
+        if env.key:
+            session = await self._client.open_session(**request)
+        else:
+            session = await own_agent.open_session(self._client, request)
+        game = Round(session, style, request.get("seed"), self._client.url)
+        self._playing = session, game
+        return game.messages(), game.info()
+
+    async def step(
+        self, reply: Reply, finish_reason: str | None, reward: Callable[[Info], float]
+    ) -> Step:
+        if self._playing is None:
+            raise RuntimeError("no round is in play: call reset() first")
+        session, game = self._playing
+        # Nothing is recorded until both calls succeed, so a step that failed can be made again.
+        body, session.next_turn = game.body(reply), game.next_turn
+        answer = await self._client.act(session, body, finish_reason)
+        resigned = await self._client.resign(game.id) if game.cuts_short(answer) else None
+        game.record(reply, body, answer, resigned)
+
+        info = game.info()
+        if not game.over:
+            return game.messages(), 0.0, False, False, info
+        self._playing = None
+        return game.messages(), reward(info), not game.truncated, game.truncated, info
+
+    async def close(self) -> None:
+        self._client.retries = RetryPolicy(CLOSING_SECONDS)
+        try:
+            with suppress(Q20Error):
+                await self._leave()
+        finally:
+            await self._client.close()
+
+    async def _leave(self) -> None:
+        if self._playing:
+            session, _ = self._playing
+            with suppress(Refused):  # a referee that has lost the session holds no place for it
+                await self._client.resign(session.id)
+        self._playing = None
+
+
+@cache
+def _shared_policy(url: str, patience: float) -> RetryPolicy:
+    """So that an environment made during an outage knows that the referee was there."""
+    return RetryPolicy(patience)

@@ -48,37 +48,47 @@ class RetryPolicy:
         sleep: Callable[[float], Awaitable[None]] | None = None,
     ) -> Result:
         """Makes the attempt again for as long as it raises `Unavailable`."""
-        failed_at, longest = None, FIRST_WAIT_SECONDS
+        first_failed_at: float | None = None
+        backoff = FIRST_WAIT_SECONDS
         while True:
             try:
                 return await attempt()
             except Unavailable as outage:
                 if not self._may_pass(outage):
                     raise
-                news = outage.retry_after or failed_at  # one dropped connection is none
-                # From the first failure: a call that took all its time to fail is worth another.
-                failed_at = failed_at or time.monotonic()
-                waited = time.monotonic() - max(failed_at, self._moved_at or 0)
+                # Connections drop now and then, so one failure with no wait named isn't reported.
+                worth_telling = first_failed_at is not None or bool(outage.retry_after)
+                # Patience runs from here: a call that took all its time to fail is worth another.
+                if first_failed_at is None:
+                    first_failed_at = time.monotonic()
+                stalled_for = time.monotonic() - max(first_failed_at, self._moved_at or 0)
                 # At random, so that rounds which failed together don't come back together.
-                wait = (outage.retry_after or 0) + random.uniform(longest / 2, longest)
-                if waited + wait > self.patience:
-                    asked = outage.retry_after and f"; it asks for {outage.retry_after:.0f} s more"
-                    outage.args = (f"gave up waiting: {outage}{asked or ''}",)
+                wait = (outage.retry_after or 0) + random.uniform(backoff / 2, backoff)
+                if stalled_for + wait > self.patience:
+                    outage.args = (_giving_up(outage),)
                     raise
-                if news:
+                if worth_telling:
                     self._tell(outage)
             await (sleep or self.sleep)(wait)
-            longest = min(2 * longest, LONGEST_WAIT_SECONDS)
+            backoff = min(2 * backoff, LONGEST_WAIT_SECONDS)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
     def _may_pass(self, outage: Unavailable) -> bool:
+        if outage.code:
+            return outage.code not in LASTING
         # Until the referee has answered once, silence more likely means a wrong URL.
-        return outage.code not in LASTING if outage.code else self._moved_at is not None
+        return self._moved_at is not None
 
     def _tell(self, outage: Unavailable) -> None:
         now = time.monotonic()
         if now - self._told.get(str(outage), float("-inf")) > REMIND_SECONDS:
             self._told[str(outage)] = now
             self._note(f"Retrying: {outage}")
+
+
+def _giving_up(outage: Unavailable) -> str:
+    if outage.retry_after:
+        return f"gave up waiting: {outage}; it asks for {outage.retry_after:.0f} s more"
+    return f"gave up waiting: {outage}"

@@ -1,21 +1,23 @@
 """Connections, and what makes the async classes serve as their own blocking twins.
 
 Everything above it is written once, as coroutines. Over `BlockingTransport` they never suspend, so
-`blocking` runs them with no event loop and no thread: safe in a notebook, and across a fork.
+`finish` runs them with no event loop and no thread, which is safe in a notebook.
+
+A connection is used only by the process that opened it: two that shared one would read each
+other's replies. So a copy, whether by fork or by pickle, opens its own.
 """
 
+import asyncio
+import os
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
-from urllib.request import getproxies
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import httpx
 
-from q20_client.direct import DirectConnection
 from q20_client.errors import Misconfigured
-from q20_client.wire import Request, error_for, unreachable
+from q20_client.wire import error_for, unreachable
 from q20_common.http import ConnectionSettingsError, Http, new_client
-from q20_common.urls import THIS_MACHINE, host
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,39 +34,67 @@ class Transport:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._idle: list[httpx.AsyncClient | DirectConnection] = []
+        self._owner: object = None
+        self._idle: list[Any] = []
 
-    async def send(self, request: Request) -> httpx.Response:
-        http = self._idle.pop() if self._idle else self._connect()
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self._url,)
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        idle = self._own_clients()
+        http: httpx.AsyncClient = idle.pop() if idle else connect(httpx.AsyncClient, self._url)
         try:
-            if isinstance(http, DirectConnection):
-                return await http.send(request)
-            return await http.send(request.for_httpx(self._url))
+            return await http.send(request)
         finally:
-            self._idle.append(http)
+            idle.append(http)
 
     async def close(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+        idle = self._own_clients()
+        while idle:
+            await idle.pop().aclose()
 
-    def _connect(self) -> httpx.AsyncClient | DirectConnection:
-        proxied = host(self._url) != THIS_MACHINE and getproxies().keys() & {"http", "all"}
-        if self._url.startswith("http://") and not proxied:
-            return DirectConnection(self._url)
-        return connect(httpx.AsyncClient, self._url)
+    def _own_clients(self) -> list[Any]:
+        """Another owner's are let go of, not closed: it may still be using them."""
+        if self._owner != (caller := self._caller()):
+            self._idle = []
+            self._owner = caller
+        return self._idle
+
+    def _caller(self) -> object:
+        return os.getpid(), asyncio.get_running_loop()  # a connection dies with its loop
 
 
 class BlockingTransport(Transport):
-    _http: httpx.Client | None = None
+    """The same stack, shared by threads."""
 
-    async def send(self, request: Request) -> httpx.Response:
-        self._http = self._http or connect(httpx.Client, self._url)
-        return self._http.send(request.for_httpx(self._url))
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        idle = self._own_clients()
+        try:
+            http: httpx.Client = idle.pop()
+        except IndexError:  # not tested for first, as another thread could take the last
+            http = connect(httpx.Client, self._url)
+        try:
+            return http.send(request)
+        finally:
+            idle.append(http)
 
     async def close(self) -> None:
-        http, self._http = self._http, None
-        if http:
-            http.close()
+        idle = self._own_clients()
+        while idle:
+            idle.pop().close()
+
+    def _caller(self) -> object:
+        return os.getpid()
+
+
+def finish(work: Coroutine[Any, Any, Result]) -> Result:
+    """Runs a coroutine that never suspends."""
+    try:
+        work.send(None)
+    except StopIteration as done:
+        result: Result = done.value
+        return result
+    raise RuntimeError("a blocking call waited for an event loop")
 
 
 def blocking(
@@ -74,12 +104,7 @@ def blocking(
 
     @wraps(method)
     def call(self: Any, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        try:
-            method(self._twin, *args, **kwargs).send(None)
-        except StopIteration as done:
-            result: Result = done.value
-            return result
-        raise RuntimeError(f"{method.__name__} waited for an event loop")
+        return finish(method(self._twin, *args, **kwargs))
 
     return call
 

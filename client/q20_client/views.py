@@ -6,11 +6,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from q20_client.conversation import Message, Reply, recorded
+from q20_common.replies import FORMAT_ERROR, Message, Reply, as_json, body_of, move_in
 
 Item = TypeVar("Item")
-
-FORMAT_ERROR = "FORMAT_ERROR"
 
 
 class View(BaseModel):
@@ -77,6 +75,7 @@ class State(View):
     remaining: int
     outcome: str | None
     score: int | None
+    subject: str | None = None  # its name, once a practice round is over
     closing_receipt: str | None
 
 
@@ -104,7 +103,7 @@ class Session(State):
         """The session once that reply has got that turn. Working it out saves a request."""
         messages = list(self.messages)
         if turn.reply not in (FORMAT_ERROR, None):
-            messages.append({"role": "assistant", "content": recorded(reply)})
+            messages.append({"role": "assistant", "content": as_json(move_in(body_of(reply)))})
         if turn.message is not None:
             messages.append({"role": "user", "content": turn.message})
         state = {name: getattr(turn, name) for name in State.model_fields}

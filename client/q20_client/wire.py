@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -17,20 +17,9 @@ TIMEOUT = httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS).as_dict()
 HEADERS = {"User-Agent": "q20-client", "Accept-Encoding": "gzip"}
 
 
-class Request(NamedTuple):
-    """Not httpx's, which costs as much to build as to send."""
-
-    method: str
-    path: str  # after the referee's URL, escaped, with its query
-    headers: dict[str, str]
-    content: bytes
-
-    def for_httpx(self, url: str) -> httpx.Request:
-        sent: dict[str, Any] = {"headers": self.headers, "content": self.content}
-        return httpx.Request(self.method, url + self.path, **sent, extensions={"timeout": TIMEOUT})
-
-
-def new_request(method: str, path: str, key: str, body: Any, query: dict[str, Any]) -> Request:
+def new_request(
+    method: str, url: str, path: str, key: str, body: Any, query: dict[str, Any]
+) -> httpx.Request:
     """`body` is bytes, or a value to send as JSON. A query value of None is left out."""
     if key and not re.fullmatch(r"[!-~]+", key):
         raise Misconfigured("the key holds a space or an odd character")
@@ -40,7 +29,9 @@ def new_request(method: str, path: str, key: str, body: Any, query: dict[str, An
         headers["Content-Type"] = "application/json"
     if given := urlencode({k: v for k, v in query.items() if v is not None}, doseq=True):
         path += f"{'&' if '?' in path else '?'}{given}"
-    return Request(method.upper(), quote(path, safe="/?&=%+"), headers, body or b"")
+    url += quote(path, safe="/?&=%+")
+    timeout = {"timeout": TIMEOUT}
+    return httpx.Request(method, url, headers=headers, content=body, extensions=timeout)
 
 
 def error_for(response: httpx.Response, url: str) -> Q20Error:

@@ -134,7 +134,7 @@ async def test_a_proxy_is_used_for_any_referee_but_this_machines(api, relay, mon
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", relay.url)
     if proxied:  # as if our own server were far away
-        monkeypatch.setattr("q20_client.transport.host", lambda url: "far away")
+        monkeypatch.setattr("q20_common.http.host", lambda url: "far away")
 
     async with AsyncClient(api.url) as client:
         assert (await client.edition("1.0")).limit == 50

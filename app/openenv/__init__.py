@@ -1,0 +1,1 @@
+"""OpenEnv's protocol, as one more door on practice."""
