@@ -108,9 +108,10 @@ def train(options: argparse.Namespace) -> None:
         SFTTrainer(model, config, train_dataset=rounds, processing_class=tokenizer).train()
 
     seeds = [str(step % options.subjects) for step in range(options.steps)]
+    rewards: list[Any] = [referee, wins]
     trainer = GRPOTrainer(
         model,
-        reward_funcs=[referee, wins],
+        reward_funcs=rewards,
         rollout_func=partial(roll_out, options),
         train_dataset=Dataset.from_dict({"prompt": seeds}),
         processing_class=tokenizer,

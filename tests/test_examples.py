@@ -136,7 +136,7 @@ def test_rollouts_come_in_groups_that_share_a_subject(api, model, tmp_path):
 
 def test_the_questioner_wins_by_asking_and_writes_the_rounds_as_chats(api, chat, tmp_path):
     def respond(request):  # each subject gets answers of its own, and always the same
-        lot = random.Random(request.data["subject"]["name"] + request.data.get("question", ""))
+        lot = random.Random(f"{request.data['subject']} {request.data.get('question')}")
         return fake_chat.referee(lot.choice(["YES", "NO"]))(request)
 
     chat.respond, out = respond, tmp_path / "won.jsonl"
