@@ -18,6 +18,7 @@ class Relay(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append((self.path, dict(self.headers), body))
         url = urlsplit(self.path)
+        del self.headers["Host"]  # a referee on loopback refuses a public name
         answer = self.server.referee.request(
             self.command, url.path, params=url.query, content=body, headers=dict(self.headers)
         )

@@ -65,7 +65,7 @@ def test_the_bench_command_gets_a_row(api, tmp_path):
         script = BLOCKS[1].replace("https://api.openai.com/v1", model.url)
         env = environment(tmp_path, Q20_URL=api.url, Q20_ADMIN_KEY="", XDG_CONFIG_HOME=tmp_path)
         shell(script, env)
-    assert [(row["agent"], row["score"]) for row in api.rows("world")] == [("MODEL", 41)]
+    assert [(row["agent"], row["score"]) for row in api.rows("deep")] == [("MODEL", 41)]
 
 
 def test_the_docs_links_lead_somewhere():

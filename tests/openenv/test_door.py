@@ -4,7 +4,7 @@ import json
 from contextlib import ExitStack
 
 import pytest
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from app.services.limits import RATES, Rate
@@ -174,6 +174,20 @@ def test_without_a_key_each_address_is_one_guest_who_can_be_banned(serve, dial):
 
     assert code(first.send("step", reply="Is it big?")) == code(dial(api).receive()) == "banned"
     assert neighbour.step("Is it big?")["observation"]["message"] == "YES"
+
+
+def test_a_page_of_another_site_cannot_play_as_a_guest_on_this_machine(api, dial):
+    with pytest.raises(InvalidStatus, match="403"):
+        dial(api, Origin="https://example.org")
+
+    assert agents(api) == []
+
+
+def test_a_category_that_the_guesser_is_not_told_stays_hidden(api, dial):
+    start = dial(api).reset(pool="deep", seed=3)
+
+    assert start["metadata"]["category"] == "anything"
+    assert start["observation"]["message"].startswith("Category: anything.")
 
 
 def test_closed_registration_lets_no_guest_in(serve, dial):
