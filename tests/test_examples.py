@@ -116,6 +116,7 @@ def test_halving_lists_of_names_comes_close_to_its_yardstick(api, chat):
     (row,) = api.rows("world")
     assert row["success_rate"] == 1
     assert row["score"] < ok(api.get("/v1/boards/world"))["yardsticks"]["halving"] + 0.5
+    assert row["lists_names"]
 
 
 def test_rollouts_come_in_groups_that_share_a_subject(api, model, tmp_path):

@@ -8,12 +8,14 @@ GET /
 GET /boards
 GET /boards/{board_id} ?a=winner&b=quitter
 GET /boards/{board_id}/runs
+GET /runs
 GET /runs/{run_id}
 GET /oracles/{oracle_id}
 GET /play
 GET /sessions/{session_id}
 GET /sessions/{session_id}/snapshots/{sha256}
 GET /subjects
+GET /subjects/
 GET /subjects ?q={name}
 GET /subjects/{name:path}
 GET /disputes

@@ -18,11 +18,13 @@ from app.game.editions import DEFAULT_EDITION
 from app.game.wire import sha256
 from app.services.audit import oracles
 from app.services.audit.oracles import OracleView
+from app.services.limits import MAX_PAGE_SIZE
 from app.services.paging import Page
 from app.services.play.sessions import SessionView
-from app.services.ranking import boards, leaderboard, runs
+from app.services.ranking import boards, comparisons, leaderboard, runs
 from app.services.ranking.boards import BoardView
-from app.services.ranking.leaderboard import Comparison, Leaderboard, Row
+from app.services.ranking.comparisons import Comparison
+from app.services.ranking.leaderboard import Leaderboard, Row
 from app.services.ranking.runs import NewRun, RunSummary, RunView
 from app.store.tables import Agent
 
@@ -113,8 +115,11 @@ def read_leaderboard(
     board: str = DEFAULT_EDITION,
     format: Literal["json", "csv"] = "json",
     bom: Bom = False,
+    limit: Annotated[int | None, Query(ge=1, le=MAX_PAGE_SIZE)] = None,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
 ) -> Response:
-    table = leaderboard.read(referee, board)
+    """With neither `limit` nor `cursor`, every row. The `Link` header gives the next page too."""
+    table = leaderboard.read(referee, board, cursor, limit)
     body = (
         "".join(sheet(CSV_COLUMNS, [table.rows], bom))
         if format == "csv"
@@ -122,6 +127,9 @@ def read_leaderboard(
     )
     etag = f'"{sha256(body)[:32]}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache", "Access-Control-Allow-Origin": "*"}
+    if table.next:
+        following = request.url.include_query_params(cursor=table.next)
+        headers["Link"] = f'<?{following.query}>; rel="next"'
     known = request.headers.get("if-none-match", "")
     if etag in known or known == "*":
         return Response(status_code=304, headers=headers)
@@ -134,7 +142,7 @@ def read_leaderboard(
 def compare(
     referee: TheReferee, _: Reader, a: RowName, b: RowName, board: str = DEFAULT_EDITION
 ) -> Comparison:
-    return leaderboard.compare(referee, board, a, b)
+    return comparisons.compare(referee, board, a, b)
 
 
 @router.get("/v1/oracles/{oracle_id}", summary="An oracle's models, prompts and sources")

@@ -1,13 +1,37 @@
-"""Scores, their 95% intervals, and ranks. A `Sample` holds each subject's round scores."""
+"""Scores, their 95% intervals, and ranks. A `Sample` holds the sums of each subject's rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
-from math import inf, sqrt
+from math import sqrt
 from statistics import NormalDist, fmean, variance
 
-Sample = Sequence[Sequence[int]]
+LAST = 1e9  # in a rank key: worse than any score, and a number that JSON can carry
+
+
+@dataclass(frozen=True)
+class Sums:
+    """All that a mean and an interval need of some scores, so that more can be added later."""
+
+    count: int = 0
+    total: int = 0
+    squares: int = 0
+
+    @classmethod
+    def of(cls, scores: Iterable[int]) -> "Sums":
+        listed = list(scores)
+        return cls(len(listed), sum(listed), sum(score**2 for score in listed))
+
+    def plus(self, score: int) -> "Sums":
+        return Sums(self.count + 1, self.total + score, self.squares + score**2)
+
+    @property
+    def variance(self) -> float:
+        return (self.count * self.squares - self.total**2) / (self.count * (self.count - 1))
+
+
+Sample = Sequence[Sums]
 
 
 @dataclass(frozen=True)
@@ -40,13 +64,13 @@ def difference(first: Sample, second: Sample) -> Estimate:
 
 def rank_key(score: float, low: float | None, high: float | None) -> tuple[float, float]:
     """Lower is better. Ties go to the narrower interval, and a missing one comes last."""
-    return score, inf if low is None or high is None else round(high - low, 9)
+    return score, LAST if low is None or high is None else round(high - low, 9)
 
 
 def drawn_rank_key(score: float, high: float | None, rounds: int) -> tuple[float, float]:
-    """By the interval's upper end, so that a lucky draw gains little and more play is rewarded."""
+    """By the interval's upper end, which falls as a row plays more rounds."""
     if high is None:
-        high = score if rounds > 1 else inf
+        high = score if rounds > 1 else LAST
     return round(high, 9), score
 
 
@@ -73,28 +97,23 @@ def by_guessing(chances: Sequence[float], limit: int) -> float:
     return fmean(scores, sorted(chances, reverse=True))
 
 
-def outclassed(points: Sequence[tuple[float, float]]) -> list[bool]:
-    """For each (cost, score): is another point both cheaper and better?"""
-    best_below: dict[float, float] = {}
-    best = inf
-    for cost, score in sorted(points):
-        best_below.setdefault(cost, best)
-        best = min(best, score)
-    return [best_below[cost] < score for cost, score in points]
+def outclassed(cost: float, score: float, rivals: Iterable[tuple[float, float]]) -> bool:
+    """Whether some rival, given as (cost, score), scores better at this cost or less."""
+    return any(their_cost <= cost and their_score < score for their_cost, their_score in rivals)
 
 
 def _means(sample: Sample) -> list[Fraction]:
     # Exact, so that equal scores tie.
-    return [Fraction(sum(rounds), len(rounds)) for rounds in sample]
+    return [Fraction(rounds.total, rounds.count) for rounds in sample]
 
 
 def _interval(by_subject: Sequence[Fraction], samples: Sequence[Sample]) -> Estimate:
     count = len(by_subject)
     value = float(sum(by_subject) / count)
     strata = [rounds for sample in samples for rounds in sample]
-    if all(len(rounds) > 1 for rounds in strata):
+    if all(rounds.count > 1 for rounds in strata):
         # Welch and Satterthwaite: the subjects are fixed, and only their rounds vary.
-        parts = [(variance(rounds) / len(rounds), len(rounds)) for rounds in strata]
+        parts = [(rounds.variance / rounds.count, rounds.count) for rounds in strata]
         total = sum(v for v, _ in parts)
         error = sqrt(total) / count
         freedom = total**2 / sum(v**2 / (n - 1) for v, n in parts) if total else 0

@@ -170,7 +170,7 @@ def _check_run(run: Json, audits: Mapping[str, Json]) -> None:
         if not each.get("excluded"):
             counted[place].append(scores[0])
     for field, sample in (("score", counted), ("score_as_played", as_played)):
-        mean = scoring.mean(list(sample.values())) if sample else None
+        mean = scoring.mean([scoring.Sums.of(each) for each in sample.values()]) if sample else None
         given = run.get(field, mean)
         same = given == mean or (mean is not None and isclose(given, mean))
         _require(same, f"its rounds give the {field} {mean}")

@@ -13,6 +13,12 @@ TURNS = {
     "unknown": "UNKNOWN",
     "named": "named the subject without guessing",
 }
+PARTS = {
+    "questions": "questions",
+    "wasted": "wasted turns",
+    "failed": "for failed rounds",
+    "unplayed": "for unplayed rounds",
+}
 
 
 class Summary(BaseModel):
@@ -40,6 +46,7 @@ class Summary(BaseModel):
             "agent": self.agent and self.agent.name,
             "agent_id": self.agent and self.agent.id,
             "rank": self.row and self.row.rank,
+            "provisional": self.row and self.row.provisional,
             **self.model_dump(exclude={"agent", "run", "rivals"}),
         }
 
@@ -56,6 +63,11 @@ class Summary(BaseModel):
                 lines.append(f"Cost      ${run.cost_per_round_usd:.4f} a round")
         if run and row:
             lines.append(f"Rank      {row.rank} of {self.rivals} ({row.tier}, board {run.board})")
+            if row.provisional:
+                lines.append(
+                    f"          Provisional: with only {row.rounds} rounds, it ranks after the "
+                    "established rows. Play more runs to establish it."
+                )
             if row.runs > 1:
                 lines.append(f"Row       {_score(row)}, over {row.runs} runs")
         if self.answered_by:
@@ -70,6 +82,9 @@ class Summary(BaseModel):
 def _explained(report: Report, referee: str) -> list[str]:
     counts = (f"{report.turns[kind]} {words}" for kind, words in TURNS.items())
     lines = [f"Turns     {report.turns['total']}: {', '.join(counts)}"]
+    if report.parts:
+        parts = (f"{report.parts[part]:.2f} {words}" for part, words in PARTS.items())
+        lines.append(f"Parts     {' + '.join(parts)}")
     for name, figures in report.categories.items():
         won = f"{figures.success_rate or 0:.0%} of {figures.rounds} won"
         lines.append(f"Category  {name}: {figures.score or 0:.2f}, {won}")

@@ -132,7 +132,8 @@ async def read_audit(referee: Referee, caller: Caller, given: AuditPart) -> Json
 async def read_leaderboard(referee: Referee, _: Caller, given: Board) -> Json:
     """A board's first rows. A lower score is better, and a row ranks only against those with the
     same tier and oracle. Practice rounds are not ranked."""
-    return views.leaderboard(await to_thread(leaderboard.read, referee, given.board), given.limit)
+    first = await to_thread(leaderboard.read, referee, given.board, limit=given.limit)
+    return views.leaderboard(first)
 
 
 async def _play(referee: Referee, caller: Caller, move: Move, action: Action) -> Json:

@@ -69,10 +69,12 @@ def evidence(whole: AuditTurn) -> Json:
     )
 
 
-def leaderboard(table: Leaderboard, limit: int) -> Json:
-    columns = "rank agent tier oracle runs score ci_low ci_high success_rate"
-    rows = [_pick(row, columns) for row in table.rows[:limit]]
-    return {"board": table.board, "total_rows": len(table.rows), "rows": rows}
+def leaderboard(table: Leaderboard) -> Json:
+    columns = (
+        "rank agent tier oracle runs provisional lists_names score ci_low ci_high success_rate"
+    )
+    rows = [_pick(row, columns) for row in table.rows]
+    return {"board": table.board, "total_rows": table.total, "rows": rows}
 
 
 def present(fields: Json) -> Json:

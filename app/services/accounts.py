@@ -12,6 +12,7 @@ from app.key_proof import key_proof
 from app.services.admission import Caller, network_of
 from app.services.errors import Conflict, Forbidden, NotFound, Unauthorized
 from app.services.fields import Line, Name, Request, Url
+from app.services.outcomes import standings
 from app.services.paging import Page, Window, paged
 from app.services.referee import Referee
 from app.store import queries
@@ -110,15 +111,18 @@ async def guest(referee: Referee, address: str) -> Agent:
 
 def describe(referee: Referee, agent: Agent, profile: Profile) -> AgentView:
     with referee.writing() as tx:
-        described = player(tx, agent.id)
+        described = player(tx, agent.id, lock=True)
         tx.update(described, profile.model_dump(exclude_unset=True))
+        standings.relabel(tx, described)
         return view(described)
 
 
 def change(referee: Referee, agent_id: str, changes: AgentChange) -> AgentView:
     with referee.writing() as tx:
-        changed = player(tx, agent_id)
+        changed = player(tx, agent_id, lock=True)
         tx.update(changed, changes.model_dump(exclude_none=True))
+        if changes.banned is not None:
+            standings.rebuild_all_of(tx, changed)
     referee.admission.forget_keys()
     return view(changed)
 

@@ -15,9 +15,11 @@ KEY_MEMORY = timedelta(seconds=1)  # how long another replica may take a banned 
 RUN_DEADLINE = timedelta(days=7)
 MAX_OPEN_PRACTICE = 128
 MAX_DRAW = 500
+ESTABLISHED_ROUNDS = 120  # with fewer, a row on a drawn board is provisional
 MAX_LISTED_SUBJECTS = 500  # of each board, in a list of boards
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 200
+MAX_SEARCH_LENGTH = 1000
 DRAIN_SECONDS = 25
 
 

@@ -17,6 +17,11 @@ Item = TypeVar("Item")
 _STAMP = "%Y%m%d%H%M%S%f"
 
 
+class BadCursor(Invalid):
+    def __init__(self) -> None:
+        super().__init__("cursor: send the `next` of an earlier page, unchanged")
+
+
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next: str | None = Field(default=None, description="Send as `cursor` for the next page.")
@@ -53,4 +58,4 @@ def _position(cursor: str | None) -> queries.Position | None:
     try:
         return datetime.strptime(stamp, _STAMP).replace(tzinfo=UTC), last_id
     except ValueError:
-        raise Invalid("cursor: send the `next` of an earlier page, unchanged") from None
+        raise BadCursor from None

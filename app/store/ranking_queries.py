@@ -14,7 +14,6 @@ from app.store.queries import (
     NOW,
     OPEN_PRACTICE,
     Condition,
-    agents,
     boards,
     matching,
     members,
@@ -22,10 +21,10 @@ from app.store.queries import (
     rulings,
     runs,
     sessions,
-    standings,
+    subjects,
     turns,
 )
-from app.store.tables import Agent, Board, Json, Member, Run, Session, Standing, table_of
+from app.store.tables import Board, Json, Member, Run, Session, Turn, table_of
 from app.store.transaction import Transaction
 
 rounds = table_of(tables.RunRound)
@@ -98,6 +97,13 @@ def ruled_turns(tx: Transaction, of: Run | Session, *where: Condition) -> list[R
     return [RuledTurn(*row) for row in tx.execute(query)]
 
 
+def questions_of(tx: Transaction, run: Run) -> list[Turn]:
+    """The run's turns that asked a question and got an answer."""
+    query = turns.select().select_from(sessions.join(turns).join(rulings))
+    asked = turns.c.answered_at.is_not(None), rulings.c.basis.is_not(None)
+    return tx.select(Turn, query.where(sessions.c.run_id == run.id, *asked))
+
+
 def subjects_of(tx: Transaction, run: Run) -> list[str]:
     """Their keys: in the board's order or, if it is drawn, in the run's."""
     query = sa.select(rounds.c.subject_key).where(rounds.c.run_id == run.id)
@@ -108,7 +114,7 @@ def subjects_of(tx: Transaction, run: Run) -> list[str]:
     return [key for key in tx.execute(listed.order_by(members.c.position)).scalars() if key in met]
 
 
-def results_of(tx: Transaction, run_id: str, keys: Sequence[str] | None) -> Sequence[Json]:
+def results_of(tx: Transaction, run_id: str, keys: Sequence[str] | None = None) -> Sequence[Json]:
     query = sa.select(rounds.c.result).where(rounds.c.run_id == run_id)
     if keys is not None:
         query = query.where(rounds.c.subject_key.in_(keys))
@@ -116,12 +122,12 @@ def results_of(tx: Transaction, run_id: str, keys: Sequence[str] | None) -> Sequ
 
 
 def worst_results(tx: Transaction, run_id: str, limit: int) -> Sequence[Json]:
-    """Of the rounds that were dealt, and still count."""
-    dealt = sa.select(sessions.c.run_index).where(sessions.c.run_id == run_id)
+    """Of the rounds that still count. Among equals, those that were played come first."""
+    score, replies = (rounds.c.result[name].as_integer() for name in ("score", "replies"))
     query = (
         sa.select(rounds.c.result)
-        .where(rounds.c.run_id == run_id, rounds.c.run_index.in_(dealt), _COUNTS)
-        .order_by(rounds.c.result["score"].as_integer().desc(), rounds.c.run_index)
+        .where(rounds.c.run_id == run_id, _COUNTS)
+        .order_by(score.desc(), replies == 0, rounds.c.run_index)
     )
     return tx.execute(query.limit(limit)).scalars().all()
 
@@ -140,15 +146,18 @@ def category_scores(tx: Transaction, run: Run) -> dict[str, CategoryScore]:
 
 
 def members_at(
-    tx: Transaction, board_id: str, category: str, places: Sequence[int]
+    tx: Transaction, board_id: str, category: str, numbers: Sequence[int]
 ) -> list[Member]:
     where = matching(Member, board_id=board_id, category=category)
-    return tx.select(Member, members.select().where(*where, members.c.place.in_(places)))
+    return tx.select(Member, members.select().where(*where, members.c.number.in_(numbers)))
 
 
-def standings_of(tx: Transaction, board_id: str) -> list[tuple[Standing, Agent]]:
-    """A board's rows, less those of banned agents."""
-    return tx.pairs(Standing, Agent, standings.c.board_id == board_id, ~agents.c.banned)
+def names_on(tx: Transaction, board_id: str) -> list[list[str]]:
+    """Each subject's name and aliases."""
+    content = subjects.c.content
+    query = sa.select(content["name"].as_string(), content["aliases"]).join_from(members, subjects)
+    found = tx.execute(query.where(members.c.board_id == board_id).order_by(members.c.position))
+    return [[name, *(aliases or ())] for name, aliases in found]
 
 
 def unfinished_runs(tx: Transaction, board_id: str | None = None, lock: bool = False) -> list[Run]:

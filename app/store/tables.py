@@ -103,13 +103,13 @@ class Member(SQLModel, table=True):
     """One of a board's subjects."""
 
     __tablename__ = "members"
-    __table_args__ = (Index(None, "board_id", "category", "place"),)
+    __table_args__ = (Index(None, "board_id", "category", "number"),)
 
     board_id: str = Field(primary_key=True, foreign_key="boards.id")
     position: int = Field(primary_key=True)
     subject_key: str = Field(foreign_key="subjects.key", index=True)
     category: str
-    place: int  # within its category, so that a draw reads only what it draws
+    number: int  # within its category, so that a draw reads only what it draws
 
 
 class Gathering(SQLModel, table=True):
@@ -165,11 +165,12 @@ class Run(SQLModel, table=True):
         _only_where("ending IS NULL", "one_unfinished_run", "board_id", "agent_id", unique=True),
         _only_where("ending IS NULL", "unfinished_runs_by_deadline", "deadline"),
         Index(None, "board_id", "created_at"),
+        Index(None, "agent_id", "board_id"),
     )
 
     id: str = Field(primary_key=True)
     board_id: str = Field(foreign_key="boards.id")
-    agent_id: str = Field(foreign_key="agents.id", index=True)
+    agent_id: str = Field(foreign_key="agents.id")
     oracle_id: str = Field(foreign_key="oracles.id")
     tier: Tier = Field(sa_type=AutoString)
     ranking: str  # its oracle or, after an adoption, the first of those that rank together
@@ -201,17 +202,45 @@ class RunRound(SQLModel, table=True):
     )  # summed from its turns when the run ends
 
 
+_LEAGUE = "board_id", "oracle_id", "tier"  # standings that share these rank against each other
+
+
 class Standing(SQLModel, table=True):
-    """A leaderboard row, pooled from its runs' results whenever one of them ends or is voided."""
+    """What a leaderboard row is ordered and found by. Kept narrow, since a sort reads them all."""
 
     __tablename__ = "standings"
+    __table_args__ = (
+        Index("standings_by_rank", *_LEAGUE, "provisional", "rank_by", "tie_break", "name", "id"),
+        Index("standings_by_cost", *_LEAGUE, "cost_per_round_usd", "score"),
+        Index(None, "agent_id", "board_id"),
+    )
 
     id: str = Field(primary_key=True)
-    board_id: str = Field(foreign_key="boards.id", index=True)
+    board_id: str = Field(foreign_key="boards.id")
     agent_id: str = Field(foreign_key="agents.id")
     oracle_id: str = Field(foreign_key="oracles.id")  # its runs' `ranking`
     tier: Tier = Field(sa_type=AutoString)
+    provisional: bool
+    rank_by: float
+    tie_break: float
+    name: str  # its agent's, case-folded
+    search_text: str
+    score: float
+    success_rate: float | None
+    format_compliance: float | None
+    cost_per_round_usd: float | None
+    seconds_per_round: float | None
+    runs: int
+
+
+class StoredTally(SQLModel, table=True):
+    """The rest of a standing: the figures that its row shows, and the sums that a run adds to."""
+
+    __tablename__ = "tallies"
+
+    standing_id: str = Field(primary_key=True, foreign_key="standings.id")
     figures: Json = Field(sa_type=JsonColumn)
+    sums: Json = Field(sa_type=JsonColumn)
 
 
 class Session(SQLModel, table=True):

@@ -3,16 +3,17 @@
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from fastapi.responses import RedirectResponse
 
 from app.services.admission import Caller
 from app.services.audit import audits, disputes, rulings
 from app.services.errors import Invalid
+from app.services.limits import MAX_SEARCH_LENGTH
 from app.services.paging import Window
 from app.services.play import practice
 from app.services.records import variant_of
 from app.web.rendering import render
 from app.web.routing import Admitted, new_router
-from app.web.tables import MAX_SEARCH_LENGTH
 
 RULINGS_A_PAGE = 25
 
@@ -41,6 +42,12 @@ def snapshot_page(
     return render(
         request, "snapshot.html", session_id=session_id, snapshot=snapshot, start=start, end=end
     )
+
+
+@router.get("/subjects/")
+async def no_subject_page() -> Response:
+    """The next route would take it for a subject without a name."""
+    return RedirectResponse("/subjects", 308)
 
 
 @router.get("/subjects/{name:path}")

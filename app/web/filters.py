@@ -1,8 +1,9 @@
 """How values are written on a page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from math import fsum
 from typing import Any
 from urllib.parse import quote
 
@@ -27,6 +28,14 @@ def visible(value: object) -> object:
 
 def figure(value: float | None, style: str = ".2f") -> str:
     return MISSING if value is None else format(value, style).replace("-", "−")
+
+
+def adding_up(parts: Iterable[float]) -> list[float]:
+    """To two decimals, such that they add up to their rounded sum. The largest takes the slack."""
+    exact = list(parts)
+    rounded = [round(part, 2) for part in exact]
+    rounded[exact.index(max(exact))] += round(fsum(exact), 2) - fsum(rounded)
+    return rounded
 
 
 def percent(share: float | None) -> str:
@@ -79,6 +88,6 @@ def is_web_url(url: str | None) -> bool:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (figure, percent, usd, duration, moment, counted, spoken, segment)
+    for each in (figure, adding_up, percent, usd, duration, moment, counted, spoken, segment)
 }
 TESTS: dict[str, Callable[..., bool]] = {"web_url": is_web_url}

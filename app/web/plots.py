@@ -1,16 +1,20 @@
-"""Axes for the plots, which templates draw as SVG.
+"""Axes and labels for the plots, which templates draw as SVG.
 
-Places are percentages, so that a plot fits any screen while its text keeps its size.
+Positions are percentages, so that a plot fits any screen while its text keeps its size.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, floor, log10
 
 from app.services.outcomes.figures import Figures
+from app.services.ranking.yardsticks import Yardsticks
 
 MAX_STEPS = 6
+LINE_PIXELS = 17  # of a label
+LEAST_PLOT_PIXELS = 420
 
 
 @dataclass(frozen=True)
@@ -18,14 +22,16 @@ class Axis:
     ticks: list[float]
     logarithmic: bool = False
 
-    def at(self, value: float, reverse: bool = False) -> str:
-        """What lies beyond the ends is drawn at them."""
+    def share(self, value: float) -> float:
+        """From 0 to 1. What lies beyond the ends is drawn at them."""
         low, high = self.ticks[0], self.ticks[-1]
         value = min(max(value, low), high)
         if self.logarithmic:
             low, high, value = log10(low), log10(high), log10(value)
-        share = (value - low) / (high - low)
-        return f"{1 - share if reverse else share:.2%}"
+        return (value - low) / (high - low)
+
+    def at(self, value: float, reverse: bool = False) -> str:
+        return f"{1 - self.share(value) if reverse else self.share(value):.2%}"
 
 
 def linear(values: Iterable[float]) -> Axis:
@@ -36,8 +42,47 @@ def linear(values: Iterable[float]) -> Axis:
     return Axis([round(step * n, 9) for n in range(ceil(top / step) + 1)])
 
 
-def score_axis(rows: Iterable[Figures]) -> Axis:
-    return linear([1, *(row.ci_high or row.score or 0 for row in rows)])
+def yardsticks(of_board: Yardsticks | None) -> list[tuple[str, float]]:
+    """Those that are known, each with its score, best first."""
+    known = of_board.model_dump(exclude_none=True) if of_board else {}
+    return sorted(known.items(), key=lambda each: each[1])
+
+
+def among_rows(
+    rows: Sequence[Figures], marks: Sequence[tuple[str, float]]
+) -> list[list[tuple[str, float]]]:
+    """The yardsticks to show before each row, and last those to show after all of them."""
+    slots: list[list[tuple[str, float]]] = [[] for _ in range(len(rows) + 1)]
+    for name, score in marks:
+        worse = [number for number, row in enumerate(rows) if (row.score or 0) > score]
+        slots[min(worse, default=len(rows))].append((name, score))
+    return slots
+
+
+def score_axis(rows: Iterable[Figures], marks: Iterable[tuple[str, float]]) -> Axis:
+    tops = [row.ci_high or row.score or 0 for row in rows]
+    return Axis([0, max([1, *tops, *(score for _, score in marks)])])
+
+
+def plot_height(labels: int) -> int:
+    return max(LEAST_PLOT_PIXELS, 2 * labels * LINE_PIXELS)
+
+
+def label_lines(scores: Sequence[float], axis: Axis) -> list[int]:
+    """For each score, its label's pixels from the top: near its point, on a line of its own.
+
+    Labels then can't overlap, however narrow the screen.
+    """
+    height = plot_height(len(scores))
+    lines = [round((1 - axis.share(score)) * height) for score in scores]
+    downwards = sorted(range(len(lines)), key=lines.__getitem__)
+    for above, below in pairwise(downwards):
+        lines[below] = max(lines[below], lines[above] + LINE_PIXELS)
+    lowest = height - LINE_PIXELS // 2
+    for each in reversed(downwards):  # those that were pushed off the bottom push back
+        lines[each] = min(lines[each], lowest)
+        lowest = lines[each] - LINE_PIXELS
+    return lines
 
 
 def cost_axis(rows: Iterable[Figures]) -> Axis:

@@ -11,13 +11,12 @@ from fastapi import Query, Request, Response
 from app.game.editions import EDITIONS
 from app.services.audit import oracles
 from app.services.errors import NotFound
-from app.services.limits import IDLE_EXPIRY
+from app.services.limits import IDLE_EXPIRY, MAX_SEARCH_LENGTH
 from app.services.play import finding, practice, rules
 from app.services.records import SubjectView
 from app.services.referee import Referee
 from app.web.rendering import render
 from app.web.routing import Admitted, Skip, new_router
-from app.web.tables import MAX_SEARCH_LENGTH
 from subjects.pools import POOLS, pool_named
 from subjects.subject import Subject
 

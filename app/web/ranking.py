@@ -1,79 +1,93 @@
 """Pages of ranked play: the home page, boards, runs and oracles."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from app.game.editions import DEFAULT_EDITION
 from app.services.audit import oracles, reports
-from app.services.audit.oracles import OracleView
+from app.services.errors import Invalid, NotFound
+from app.services.fields import Line
 from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.paging import Window
 from app.services.play import rules
-from app.services.ranking import boards, leaderboard, runs
-from app.services.referee import Referee
+from app.services.ranking import boards, comparisons, runs, tables
+from app.services.ranking.tables import Choice
 from app.web.rendering import render
 from app.web.routing import Admitted, Skip, new_router
-from app.web.tables import TABLES_A_PAGE, Choice, Table, tables
-from subjects.pools import WORLD
 
-ROWS_AT_HOME = 10
+ROWS_AT_HOME = 5
 TABLES_AT_HOME = 4  # of each board
 
 router = new_router()
 
 
+class BoardChoice(Choice):
+    a: Line | None = None  # this and `b` are the rows to compare
+    b: Line | None = None
+
+
 @router.get("/")
 def home_page(request: Request, referee: Admitted) -> Response:
-    found = {
-        board_id: tables(leaderboard.read(referee, board_id), Choice(), ROWS_AT_HOME)
-        for board_id in (WORLD, DEFAULT_EDITION)
-    }
+    shown = [*boards.bundled(referee), boards.read(referee, DEFAULT_EDITION, most_subjects=0)]
     return render(
         request,
         "home.html",
-        boards=[boards.read(referee, board_id, most_subjects=0) for board_id in found],
-        tables=found,
-        most_tables=TABLES_AT_HOME,
-        oracle_id=referee.oracle_id,
-        oracles=_oracles(referee, [t for each in found.values() for t in each[:TABLES_AT_HOME]]),
+        boards=shown,
+        tables={
+            each.id: tables.top(referee, each.id, ROWS_AT_HOME, TABLES_AT_HOME) for each in shown
+        },
+        oracle=oracles.read(referee, referee.oracle_id),
         registration_open=referee.registration_open,
     )
 
 
 @router.get("/boards")
 def boards_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
-    listed = boards.listing(referee, Window(cursor), most_subjects=0)
-    return render(request, "boards.html", boards=listed)
+    page = boards.listing(referee, Window(cursor), most_subjects=0)
+    first = [] if cursor else boards.bundled(referee)
+    others = sorted((each for each in page.items if not each.pool), key=lambda each: each.id)
+    shown = [*first, *others]
+    return render(
+        request,
+        "boards.html",
+        page=page,
+        boards=shown,
+        main=first[0].id if first else None,
+        leading={each.id: tables.top(referee, each.id, rows=1, tables=2).shown for each in shown},
+    )
 
 
 @router.get("/boards/{board_id}")
 def board_page(
-    request: Request, referee: Admitted, board_id: str, choice: Annotated[Choice, Query()]
+    request: Request, referee: Admitted, board_id: str, choice: Annotated[BoardChoice, Query()]
 ) -> Response:
     board = boards.read(referee, board_id, MAX_LISTED_SUBJECTS)
-    ranking = leaderboard.read(referee, board_id)
-    found = tables(ranking, choice)
-    shown = found[:TABLES_A_PAGE]
-    comparison = None
+    comparison, no_comparison = None, None
     if choice.a and choice.b:
-        comparison = leaderboard.compare(referee, board_id, choice.a, choice.b)
+        try:
+            comparison = comparisons.compare(referee, board_id, choice.a, choice.b)
+        except (NotFound, Invalid) as refusal:  # the rest of the page is still of use
+            no_comparison = refusal
     pair = [comparison.a.id, comparison.b.id] if comparison else [choice.a, choice.b]
-    others = (row.id for table in shown for row in table.rows if row.id not in pair)
     return render(
         request,
         "board.html",
         board=board,
         edition=rules.edition(board.edition),
-        ranking=ranking,
+        oracle=oracles.read(referee, referee.oracle_id),
         choice=choice,
-        tables=shown,
-        more_tables=found[TABLES_A_PAGE:],
-        oracles=_oracles(referee, shown),
+        tables=tables.browse(referee, board_id, choice),
+        chosen=[tables.placing(referee, board_id, row_id) if row_id else None for row_id in pair],
         comparison=comparison,
-        pair=[each or next(others, "") for each in pair],
+        no_comparison=no_comparison,
     )
+
+
+@router.get("/runs")
+def all_runs_page(request: Request, referee: Admitted, cursor: str | None = None) -> Response:
+    listed = runs.listing(referee, None, None, Window(cursor))
+    return render(request, "runs.html", board_id=None, agent_id=None, placing=None, runs=listed)
 
 
 @router.get("/boards/{board_id}/runs")
@@ -86,19 +100,24 @@ def runs_page(
     cursor: str | None = None,
 ) -> Response:
     listed = runs.listing(referee, board_id, agent_id or None, Window(cursor), row)
-    return render(request, "runs.html", board_id=board_id, agent_id=agent_id, row=row, runs=listed)
+    placing = tables.placing(referee, board_id, row) if row else None
+    return render(
+        request, "runs.html", board_id=board_id, agent_id=agent_id, placing=placing, runs=listed
+    )
 
 
 @router.get("/runs/{run_id}")
 def run_page(request: Request, referee: Admitted, run_id: str, skip: Skip = 0) -> Response:
     shown = slice(skip, skip + MAX_LISTED_SUBJECTS)
     run = runs.read(referee, run_id, shown)
+    counts = run.ending and not run.void_reason
     return render(
         request,
         "run.html",
         run=run,
         shown=shown,
         report=reports.of_run(referee, run_id, shown) if run.revealed else None,
+        placing=tables.placing(referee, run.board, run.row) if counts else None,
         oracle=oracles.read(referee, run.oracle),
         edition=rules.edition(run.edition),
     )
@@ -107,8 +126,3 @@ def run_page(request: Request, referee: Admitted, run_id: str, skip: Skip = 0) -
 @router.get("/oracles/{oracle_id}")
 def oracle_page(request: Request, referee: Admitted, oracle_id: str) -> Response:
     return render(request, "oracle.html", oracle=oracles.read(referee, oracle_id))
-
-
-def _oracles(referee: Referee, shown: Iterable[Table]) -> dict[str, OracleView]:
-    named = {referee.oracle_id, *(table.oracle for table in shown)}
-    return {oracle_id: oracles.read(referee, oracle_id) for oracle_id in named}

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from app.services.errors import Invalid, Refusal, field_error, refusal_for
+from app.services.errors import Invalid, Refusal, refusal_for
+from app.services.paging import BadCursor
 from app.services.referee import Referee
 from app.store.database import StoreError
 from app.web.rendering import render
@@ -24,15 +25,22 @@ class _PageRoute(APIRoute):
         async def or_refusal(request: Request) -> Response:
             try:
                 return await handler(request)
+            except BadCursor:
+                return refused(request, _unusable("cursor"))
             except (Refusal, StoreError) as error:
                 return refused(request, refusal_for(error))
             except RequestValidationError as error:
-                causes = (
-                    field_error(each["loc"][-1:], each["msg"]) + "." for each in error.errors()
-                )
-                return refused(request, Invalid(" ".join(causes)))
+                first = error.errors()[0]
+                longest = first.get("ctx", {}).get("max_length")
+                return refused(request, _unusable(first["loc"][1], longest))
 
         return or_refusal
+
+
+def _unusable(parameter: str, longest: int | None = None) -> Invalid:
+    """In a visitor's words, which the validator's are not."""
+    limit = f" It takes at most {longest} characters." if longest else ""
+    return Invalid(f"This page can’t use what the address gives as “{parameter}”.{limit}")
 
 
 def new_router() -> APIRouter:

@@ -1,5 +1,7 @@
 """What the API's tokens mean, in words for people."""
 
+from app.services.limits import ESTABLISHED_ROUNDS
+
 ANSWERS = {
     "YES": "Yes",
     "NO": "No",
@@ -53,12 +55,50 @@ ENDINGS = {
     "voided": "The operator stopped it.",
 }
 
+TIER_TITLES = {
+    "hosted": "Run by this site",
+    "self-run": "Run by their authors",
+    "imported": "Published by Deep20Bench",
+}
+
+RUN_BY = TIER_TITLES | {"self-run": "Run by its author"}
+
 TIERS = {
-    "hosted": "The operator ran each model, with no memory between rounds.",
-    "self-run": "Each agent was run by its author, and its cost is its own word.",
+    "hosted": "Closed-book: each model saw only the conversation, with no memory between rounds.",
+    "self-run": "Open-book: an agent may use any tool or list, and its cost is self-reported.",
     "imported": "Played, ruled on and published by Deep20Bench "
     "(Patrick Heusser and Markus Tuor, CC BY 4.0).",
 }
+
+YARDSTICKS = {
+    "halving": (
+        "Perfect halving",
+        "knows the list of subjects, and halves it with every question.",
+    ),
+    "strong_model": (
+        "A strong model",
+        "is a leading language model that played blind, without the list, on the embedded oracle.",
+    ),
+    "guessing": ("Guessing down the list", "asks nothing, and tries one name after another."),
+}
+
+MARKS = {
+    "provisional": (
+        "provisional",
+        f"It has played under {ESTABLISHED_ROUNDS} rounds, so its score may be luck. "
+        "It is listed after the established rows.",
+    ),
+    "lists_names": (
+        "lists names",
+        "It asks whether the subject is in a list of the board’s names, not what it is like.",
+    ),
+    "won_without_asking": ("won without asking", "Most of its wins came with no question."),
+}
+
+TIME_MEASURED = (
+    "The time of a round runs from each answer to the agent’s next move. "
+    "If an agent plays rounds side by side, it includes the time spent on the others."
+)
 
 BASES = {
     "evidence": "From evidence",
@@ -95,8 +135,8 @@ WASTES = {
     "repeat": "Repeated questions",
     "format_error": "Format errors",
     "wrong_guess": "Wrong guesses",
-    "unknown": "Questions answered UNKNOWN",
-    "named": "Questions that named the subject",
+    "unknown": "Questions answered “unknown”",
+    "named": "Questions that would have won as a guess",
 }
 
 REFUSALS = {
@@ -111,6 +151,6 @@ REFUSALS = {
 # Where the API's own `detail` would send a reader to a JSON route.
 DETAILS = {
     "board_not_found": "There is no such board.",
-    "row_not_found": "There is no such row on this board. Choose two from its table.",
+    "row_not_found": "There is no such row on this board. Its agent may have been removed.",
     "session_not_found": "There is no such round. Check that the whole address was copied.",
 }

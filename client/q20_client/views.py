@@ -141,6 +141,9 @@ class Row(Figures):
     tier: str
     oracle: str
     runs: int
+    rounds: int = 0
+    provisional: bool = False
+    lists_names: bool = False
 
 
 class Leaderboard(View):
@@ -165,6 +168,8 @@ class WorstRound(View):
 
 class Report(View):
     turns: dict[str, int]
+    parts: dict[str, float] = {}
+    unplayed_rounds: int = 0
     where: dict[str, list[Place]]
     categories: dict[str, CategoryFigures]
     worst_rounds: list[WorstRound]

@@ -1,9 +1,21 @@
+from functools import reduce
+from statistics import variance
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from app.game.scoring import Estimate, difference, estimate, outclassed, rank_key
+from app.game import scoring
+from app.game.scoring import Estimate, Sums, rank_key
+
+
+def estimate(sample):
+    return scoring.estimate([Sums.of(scores) for scores in sample])
+
+
+def difference(*samples):
+    return scoring.difference(*([Sums.of(scores) for scores in sample] for sample in samples))
 
 
 def test_no_variance_means_no_interval():
@@ -42,7 +54,7 @@ def test_ties_go_to_the_narrower_interval_and_a_missing_one_comes_last():
     assert keys[0] < keys[1] < keys[2] < keys[3]
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4))))
-def test_a_point_is_outclassed_only_by_one_both_cheaper_and_better(points):
-    expected = [any(c < cost and s < score for c, s in points) for cost, score in points]
-    assert outclassed(points) == expected
+@given(st.lists(st.integers(0, 51), min_size=2))
+def test_sums_that_grow_a_score_at_a_time_give_the_exact_variance(scores):
+    sums = reduce(Sums.plus, scores, Sums())
+    assert (sums, sums.variance) == (Sums.of(scores), variance(scores))

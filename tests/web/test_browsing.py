@@ -69,11 +69,10 @@ def test_a_board_is_sorted_and_compared_from_the_keyboard(api, page):
     page.get_by_label("Agent or model").fill("ant")
     page.keyboard.press("Enter")
     expect(names).to_have_text(["ant", "antelope"])
-    zebra = f"zebra: 0.00 (self-run, oracle {api.rows('cup')[0]['oracle']})"
-    page.get_by_label("Second row").select_option(label=zebra)
+    page.get_by_label("Second row").select_option(label="antelope: 1.00")
     page.get_by_role("button", name="Compare").press("Enter")
 
-    expect(page.get_by_text("zebra did better, by 2.00 turns")).to_be_in_viewport()
+    expect(page.get_by_text("antelope did better, by 1.00 turns")).to_be_in_viewport()
     expect(names).to_have_text(["ant", "antelope"])
 
 

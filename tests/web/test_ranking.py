@@ -2,24 +2,26 @@
 
 import json
 import subprocess
+from contextlib import closing
 from unittest.mock import Mock
 
 from app.main import open_database
 from app.services.audit import rechecks
 from app.services.limits import MAX_LISTED_SUBJECTS
 from app.services.outcomes.figures import Result
-from app.services.ranking.leaderboard import Leaderboard, Row
+from app.services.ranking.imports import import_runs
+from app.services.ranking.tables import ROWS_A_PAGE
 from app.store.tables import Recheck
-from app.web.tables import ROWS_A_PAGE, Choice, tables
 from subjects.subject import Subject
 from tests.referee import ok
+from tests.shared import DATA, needs_data
 from tests.web.pages import SECRETS, entry, hosted_run, new_board, uphold, visit
 
 ONE = SECRETS[:1]
 
 
 def test_an_empty_board_says_how_to_enter(api):
-    for path, board in [("/", "world"), ("/boards/1.0", "1.0")]:
+    for path, board in [("/", "deep"), ("/boards/1.0", "1.0")]:
         text = visit(api, path).text
         assert "No run has finished yet" in text
         assert f"q20 bench --url {api.url} --board {board}" in text
@@ -28,7 +30,7 @@ def test_an_empty_board_says_how_to_enter(api):
 
 def test_tiers_and_oracles_are_ranked_apart(serve):
     api, other = serve(), serve(sources="dossier,reference")
-    new_board(api, names=ONE)
+    new_board(api, names=ONE, dossier=["It is a fruit."])
     hosted = api.register("hosted")
     hosted.play_run(run=hosted_run(api, hosted), names=ONE, questions=2)
     api.register("own").play_run("cup", ONE, questions=1)
@@ -37,8 +39,8 @@ def test_tiers_and_oracles_are_ranked_apart(serve):
     page = visit(api, "/boards/cup")
 
     assert page.agents == ["hosted", "own", "elsewhere"]
-    assert page.texts("//tbody/tr/td[@class='rank']") == ["1", "1", "1"]
-    assert len(set(page.find("//div[@class='table-heading']//a/@href"))) == 2
+    assert page.texts("//tbody/tr[@id]/td[@class='rank']") == ["1", "1", "1"]
+    assert len(set(page.find("//a[@class='oracle']/@href"))) == 2
 
 
 def test_only_measured_costs_are_plotted(api):
@@ -52,8 +54,8 @@ def test_only_measured_costs_are_plotted(api):
 
     assert page.texts("//g[@class='marker']/title") == ["thrifty: 0.00 at $0.0100"]
     assert page.texts("//g[@class='marker outclassed']/title") == ["wasteful: 2.00 at $3.00"]
-    assert page.texts("//ul[@class='legend']//bdi") == ["thrifty", "wasteful"]
-    assert "$0.00 its own word" in page.text
+    assert page.texts("//g/svg/text[1]") == ["thrifty", "wasteful"]
+    assert "$0.00 self-reported" in page.text
 
 
 def test_a_sort_keeps_ranks_and_puts_missing_figures_last(api):
@@ -66,7 +68,7 @@ def test_a_sort_keeps_ranks_and_puts_missing_figures_last(api):
 
     assert rising.agents == ["cheap", "dear", "silent"]
     assert falling.agents == ["dear", "cheap", "silent"]
-    assert falling.texts("//tbody/tr/td[@class='rank']") == ["3", "2", "1"]
+    assert falling.texts("//tbody/tr[@id]/td[@class='rank']") == ["3", "2", "1"]
 
 
 def test_a_long_table_is_paged_and_searched(api):
@@ -84,8 +86,8 @@ def test_a_long_table_is_paged_and_searched(api):
     assert visit(api, "/boards/cup", q="T-26").agents == ["agent-26"]
     assert "No row matches" in visit(api, "/boards/cup", q="nobody").text
     for page in (first, second):
-        assert [label.split()[1] for label in page.texts("//*[@class='label']")] == page.agents
-        assert len(page.find("//select[@name='a']/option")) == len(names)
+        offered = page.texts("//select[@name='a']//option")
+        assert [option.partition(":")[0] for option in offered] == page.agents
 
 
 def test_a_run_shows_its_progress_and_then_its_grid(api, agent):
@@ -102,7 +104,7 @@ def test_a_run_shows_its_progress_and_then_its_grid(api, agent):
     uphold(api, played)
     after = visit(api, f"/runs/{run['id']}")
     assert after.find("//td/a/@href") == [f"/sessions/{played.id}"]
-    assert after.text.count("not played") == 5
+    assert after.texts("//td[@class='cell']/small") == ["not played"] * 5
     assert "Superseded: 1 ruling" in after.text
 
 
@@ -147,25 +149,31 @@ def give_up_a_run(agent, board):
     return ok(agent.post(f"/v1/runs/{agent.start_run(board)['id']}/resign"))
 
 
-def test_the_home_page_leads_with_the_world_and_its_main_tables(serve, api, agent, chat):
+def test_the_home_page_leads_with_deep_and_its_main_tables(serve, api, agent, chat):
     for number in range(5):
         give_up_a_run(agent.at(serve(llm={"base_url": chat.url, "model": f"m{number}"})), "1.0")
     give_up_a_run(api.register("current"), "1.0")
     give_up_a_run(api.register("worldly"), "world")
+    give_up_a_run(api.register("profound"), "deep")
 
     home = visit(api, "/")
 
-    assert home.agents == ["worldly", "current", "tester", "tester", "tester"]
+    assert home.agents == ["profound", "worldly", "current", "tester", "tester", "tester"]
     assert home.find("//a[contains(., '2 more tables')]/@href") == ["/boards/1.0"]
 
 
-def test_imported_results_come_before_those_of_earlier_oracles():
-    groups = [("hosted", "now"), ("self-run", "now"), ("self-run", "old"), ("imported", "theirs")]
-    rows = [Row.model_construct(tier=t, oracle=o, agent="a", model=None) for t, o in groups]
+@needs_data
+def test_imported_results_come_before_those_of_earlier_oracles(serve, api, agent, chat):
+    give_up_a_run(agent.at(serve(llm={"base_url": chat.url, "model": "earlier"})), "1.0")
+    give_up_a_run(agent, "1.0")
+    with closing(open_database(api.settings)) as db:
+        list(import_runs(db, DATA / "deep20bench/runs"))
 
-    found = tables(Leaderboard.model_construct(ranking="now", rows=rows), Choice())
-
-    assert [table.oracle for table in found] == ["now", "now", "theirs", "old"]
+    assert visit(api, "/boards/1.0").texts("//h3[@class='table-heading']") == [
+        "Run by their authors 1 row",
+        "Published by Deep20Bench 9 rows",
+        "Run by their authors, under an earlier oracle 1 row",
+    ]
 
 
 def test_a_drawn_board_says_what_a_score_means(api):
@@ -173,9 +181,10 @@ def test_a_drawn_board_says_what_a_score_means(api):
 
     page = visit(api, "/boards/world")
 
-    marks = [f"{board['yardsticks'][name]:.1f}" for name in ("halving", "guessing")]
-    assert page.texts("//dl[@class='stats']//b") == [*marks, "41"]
-    assert "rank by the upper end" in page.text and "A hosted model can’t" in page.text
+    marks = [f"{board['yardsticks'][name]:.1f}" for name in ("halving", "strong_model", "guessing")]
+    assert page.texts("//tr[@class='yardstick']/td/div/span") == marks
+    assert "Perfect halving knows the list of subjects" in page.text
+    assert "A model that this site runs can’t" in page.text
     assert f"40 rounds drawn from {board['subject_count']:,} subjects" in page.text
 
 
@@ -218,8 +227,8 @@ def test_a_row_that_gave_up_has_a_possible_interval_and_is_no_bargain(api):
 
     page = visit(api, "/boards/cup")
 
-    assert page.texts("//tr[contains(., 'best at its price')]/th/a") == ["diligent"]
-    assert page.texts("//g[@class='marker']/text") == ["1"]
+    assert page.texts("//tr[contains(., 'none better at this price or less')]/th/a") == ["diligent"]
+    assert page.texts("//g[@class='marker']/svg/text[1]") == ["diligent"]
     assert "27.330.0 to 41.0" in page.text
 
 
@@ -247,7 +256,7 @@ def test_appeals_show_the_corrected_score_beside_the_one_played(api, agent):
     score = f"{api.rows('cup')[0]['score']:.2f}"
     assert page.texts("//dl[@class='stats']//b")[:2] == [score, "41.00"]
     for path in ("/boards/cup", "/boards/cup/runs"):
-        (cell,) = visit(api, path).texts("//td[b]")
+        (cell,) = visit(api, path).texts("//td[.//b]")
         assert cell.startswith(score) and cell.endswith("41.00 as played")
     name = wronged.audit()["subject"]["name"]
     assert "1.0 1 of 1" in visit(api, f"/subjects/{name}").text
@@ -275,8 +284,8 @@ def test_each_count_of_a_runs_report_leads_to_its_turns(api, agent):
         for each in page.find("//*[@id='report']//details")
     } == {
         "Repeated questions: 1": ["2"],
-        "Questions answered UNKNOWN: 1": ["3"],
-        "Questions that named the subject: 1": ["4"],
+        "Questions answered “unknown”: 1": ["3"],
+        "Questions that would have won as a guess: 1": ["4"],
         "Format errors: 1": ["5"],
         "Wrong guesses: 2": ["6", "7"],
     }
@@ -293,7 +302,8 @@ def test_a_run_says_that_it_waits_and_its_board_then_lists_the_oracles(serve, ap
     board = ok(changed.admin.post("/v1/boards/1.0/adopt-oracle", {"reason": "It reads better."}))
 
     page = visit(changed, "/boards/1.0")
-    assert page.texts("//*[@id='oracles']//dt") == [run["oracle"], board["adoptions"][0]["oracle"]]
+    both = [run["oracle"], board["adoptions"][0]["oracle"]]
+    assert page.find("//*[@id='oracles']//dt/a/@href") == [f"/oracles/{each}" for each in both]
     assert "It reads better.Adopted on 1 Jun 2026" in page.text
     assert "waiting" not in visit(changed, f"/runs/{run['id']}").text
 

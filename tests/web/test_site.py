@@ -24,7 +24,7 @@ def test_strangers_text_stays_text_under_a_strict_policy(api):
         for link in page.find("//a[starts-with(@href, 'http')]"):
             assert link.get("rel") == "nofollow noopener noreferrer ugc"
         shown += HOSTILE in page.text
-    assert shown == 10
+    assert shown == 11
 
 
 def test_every_link_within_the_site_leads_somewhere(api):
@@ -54,11 +54,10 @@ def test_every_link_within_the_site_leads_somewhere(api):
         ("/oracles/none", 404, "no such oracle"),
         ("/subjects/Nobody", 404, "no such subject"),
         ("/disputes/none", 404, "no such dispute"),
-        ("/boards/1.0?a=x&b=y", 404, "no such row"),
-        ("/boards/1.0?sort=colour", 422, "sort:"),
-        ("/boards/1.0?page=0", 422, "page:"),
-        ("/disputes?cursor=x", 422, "cursor:"),
-        ("/sessions/x/snapshots/y?start=one", 422, "start:"),
+        ("/boards/1.0?sort=colour", 422, "gives as “sort”"),
+        ("/boards/1.0?page=0", 422, "gives as “page”"),
+        ("/disputes?cursor=x", 422, "gives as “cursor”"),
+        ("/sessions/x/snapshots/y?start=one", 422, "gives as “start”"),
         ("/subjects/Mario?q=" + "x" * 1001, 422, "1000 characters"),
     ],
     ids=lambda value: str(value)[:30],

@@ -1,5 +1,7 @@
 """Where the turns went: a run's report, and a board's turns as flat lines."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
 
@@ -24,6 +26,11 @@ from subjects.subject import Subject
 
 WORST_ROUNDS = 5
 
+# The one form that is surely a guess in a question's clothes: "Is the character Mario?"
+_IS_IT = r"(?:is|was|are|were|could|might) (?:the |this |your )?\S+ (?:be )?(?:an? |the )?"
+_ASIDE = re.compile(r"\(.*?\)")
+_BETWEEN_CANDIDATES = re.compile(r"[,;:/?]|\bor\b", re.IGNORECASE)
+
 Waste = Literal["repeat", "format_error", "wrong_guess", "unknown", "named"]
 
 
@@ -39,16 +46,29 @@ class WorstRound(BaseModel):
     score: int
 
 
+class ScoreParts(BaseModel):
+    """In turns a round, after appeals. They add up to the run's score."""
+
+    questions: float = Field(default=0, description="Those that were not wasted.")
+    wasted: float = Field(default=0, description="Counted turns of the kinds in `where`.")
+    failed: float = Field(default=0, description="What failing added to the rounds' turns.")
+    unplayed: float = Field(default=0, description="The penalty for rounds without a move.")
+
+
 class RunReport(BaseModel):
     run: str
     turns: dict[str, int] = Field(
         description="As played: the `total`; questions asked before in their round (`repeat`); "
         "`format_error`; `wrong_guess`; questions that got `unknown`; and questions that `named` "
-        "the subject. A turn can be of several kinds."
+        'the subject where a guess would have won ("Is it Mario?"). A turn can be of several kinds.'
     )
+    parts: ScoreParts
+    unplayed_rounds: int = Field(description="Those that count, and in which no move was made.")
     where: dict[Waste, list[Place]] = Field(description="The turns behind each count.")
     categories: dict[str, CategoryScore] = Field(description="After appeals, like `worst_rounds`.")
-    worst_rounds: list[WorstRound]
+    worst_rounds: list[WorstRound] = Field(
+        description=f"The {WORST_ROUNDS} worst, less any of them that were never played."
+    )
 
 
 class TurnLine(BaseModel):
@@ -85,20 +105,30 @@ def of_run(referee: Referee, run_id: str, shown: slice = runs.EVERY_SUBJECT) -> 
         run = runs.run_named(tx, run_id)
         if not queries.is_revealed(tx, Run, run.id):
             raise hidden("run")
-        total = 0
+        rounds = results.results_of(tx, run, ranking_queries.subjects_of(tx, run)[shown])
+        counted = Counter(result.subject_key for result in rounds if not result.excluded)
+        total, parts = 0, dict.fromkeys(ScoreParts.model_fields, 0.0)
         where: dict[Waste, list[Place]] = {kind: [] for kind in get_args(Waste)}
-        for result in results.results_of(tx, run, ranking_queries.subjects_of(tx, run)[shown]):
-            if turns := _answered(tx, result):
-                total += len(turns)
-                for kind, turn in _wasted(turns, load_subject(tx, result.subject_key)):
-                    where[kind].append(Place(session=turn.session_id, turn=turn.turn))
-        worst = ranking_queries.worst_results(tx, run.id, WORST_ROUNDS)
+        for result in rounds:
+            turns = _answered(tx, result)
+            total += len(turns)
+            wasted = list(_wasted(turns, load_subject(tx, result.subject_key))) if turns else []
+            for kind, turn in wasted:
+                where[kind].append(Place(session=turn.session_id, turn=turn.turn))
+            if not result.excluded:
+                # As in the score, subjects weigh the same however many of their rounds count.
+                divisor = len(counted) * counted[result.subject_key]
+                for part, amount in _parts(result, turns, {turn.turn for _, turn in wasted}):
+                    parts[part] += amount / divisor
+        worst = [Result(**each) for each in ranking_queries.worst_results(tx, run.id, WORST_ROUNDS)]
         return RunReport(
             run=run.id,
-            turns={"total": total} | {kind: len(places) for kind, places in where.items()},
+            turns={"total": total} | {kind: len(found) for kind, found in where.items()},
+            parts=ScoreParts(**parts),
+            unplayed_rounds=sum(not result.replies for result in rounds if not result.excluded),
             where=where,
             categories=ranking_queries.category_scores(tx, run),
-            worst_rounds=[_worst_round(tx, Result(**each)) for each in worst],
+            worst_rounds=[_worst_round(tx, result) for result in worst if result.replies],
         )
 
 
@@ -121,7 +151,7 @@ def turns_of_board(referee: Referee, board_id: str) -> Iterator[list[TurnLine]]:
 
 
 def _worst_round(tx: Transaction, result: Result) -> WorstRound:
-    assert result.session_id  # only rounds that were dealt are listed
+    assert result.session_id  # only rounds that were played are listed
     return WorstRound(
         subject=load_subject(tx, result.subject_key).name,
         session=result.session_id,
@@ -135,8 +165,16 @@ def _answered(tx: Transaction, result: Result) -> list[Turn]:
     return [turn for turn in turns if turn.answered_at]
 
 
+def _parts(result: Result, turns: Sequence[Turn], wasted: set[int]) -> ScoreParts:
+    """Of one round. Its last guess is free, and so is all that followed a win on appeal."""
+    counted = min(max((turn.counted or 0 for turn in turns), default=0), result.score)
+    lost = sum(turn.turn in wasted for turn in turns[:counted])
+    penalty = "failed" if turns else "unplayed"
+    return ScoreParts(questions=counted - lost, wasted=lost, **{penalty: result.score - counted})
+
+
 def _wasted(turns: Sequence[Turn], subject: Subject) -> Iterator[tuple[Waste, Turn]]:
-    names, asked = [_phrase(name) for name in subject.names], set()
+    names, asked = {_plain(name) for name in subject.names}, set()
     for turn in turns:
         move = move_of(turn)
         if isinstance(move, Violation):
@@ -145,19 +183,29 @@ def _wasted(turns: Sequence[Turn], subject: Subject) -> Iterator[tuple[Waste, Tu
             if turn.reply != "YES":
                 yield "wrong_guess", turn
         else:
-            (question,), phrase = caseless(move), _phrase(move.question)
+            (question,) = caseless(move)
             if question in asked:
                 yield "repeat", turn
             asked.add(question)
             if turn.reply == "UNKNOWN":
                 yield "unknown", turn
-            if any(name in phrase for name in names):
+            if _puts_forward(move.question, turn.reply, names):
                 yield "named", turn
 
 
-def _phrase(text: str) -> str:
-    """Such that one is in another only as whole words."""
-    return f" {' '.join(words(text))} "
+def _puts_forward(question: str, reply: str | None, names: set[str]) -> bool:
+    """Whether a name is all that is asked, or is one of the candidates in a list that got YES.
+
+    A name that is only mentioned, as in "Is it from the Mario series?", is not put forward.
+    """
+    first, *others = map(_plain, _BETWEEN_CANDIDATES.split(_ASIDE.sub(" ", question)))
+    if any(re.fullmatch(rf"{_IS_IT}{re.escape(name)}(?: \w+self)?", first) for name in names):
+        return True
+    return reply == "YES" and bool(re.match(_IS_IT, first)) and not names.isdisjoint(others)
+
+
+def _plain(text: str) -> str:
+    return " ".join(words(text))
 
 
 def _lines(tx: Transaction, run: Run, agent: str, result: Result) -> list[TurnLine]:

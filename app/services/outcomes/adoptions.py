@@ -9,8 +9,8 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from app.services.errors import Unavailable
-from app.services.outcomes import endings, results
-from app.store import ranking_queries
+from app.services.outcomes import endings, standings
+from app.store import ranking_queries, standing_queries
 from app.store.tables import Adoption, Board, Run, Standing
 from app.store.transaction import Transaction
 
@@ -66,9 +66,16 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
     runs = [run for run in ranking_queries.locked_runs(tx, board.id) if run.tier != "imported"]
     others = sorted((run for run in runs if run.ranking != own), key=lambda run: run.created_at)
     waiting = [run for run in others if not run.ending]
-    if not others or (own != oracle_id and not waiting):
+    if own != oracle_id:
+        # It was adopted before, so it stays in its ranking, and those that wait come to it.
+        if not waiting:
+            return
+        target = own
+    elif others:
+        latest_run = others[-1]
+        target = latest_run.ranking
+    else:
         return
-    target = others[-1].ranking if own == oracle_id else own
     joining = {own, *(run.ranking for run in waiting)} - {target}
     for earlier in tx.all(Adoption, board_id=board.id):
         if earlier.ranking in joining:
@@ -84,11 +91,12 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
     for run in moved:
         with tx.changing(run):
             run.ranking = target
-    for row in tx.all(Standing, board_id=board.id):
-        if row.oracle_id in joining:
-            tx.remove(row)
-    for run in sorted(moved, key=lambda run: run.agent_id):
-        results.pool(tx, run)
+    for standing in tx.all(Standing, board_id=board.id):
+        if standing.oracle_id in joining:
+            standing_queries.remove(tx, standing.id)
+    one_of_each = {standings.id_of(run): run for run in moved}
+    for run in sorted(one_of_each.values(), key=lambda run: run.agent_id):
+        standings.rebuild(tx, run)
     settle_waits(tx, oracle_id, now, board.id)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from app.game import receipts, rounds
 from app.game.editions import EDITIONS
-from app.services.outcomes import results
+from app.services.outcomes import results, standings
 from app.store import ranking_queries
 from app.store.tables import Board, Ending, Run, Session
 from app.store.transaction import Transaction
@@ -27,7 +27,7 @@ def end_run(tx: Transaction, run: Run, ending: Ending, now: datetime) -> None:
     with tx.changing(run):
         run.ending, run.finished_at, run.waiting_since = ending, now, None
     results.sum_up(tx, run)
-    results.pool(tx, run)
+    standings.add_run(tx, run)
 
 
 def close_board(tx: Transaction, board: Board, now: datetime) -> None:

@@ -1,6 +1,6 @@
-"""What an ended run comes to: each round's result, the run's figures, and its leaderboard row.
+"""What an ended run comes to: each round's result, and the run's figures.
 
-All three are derived from turns and rescores, and stored, so that reading them costs the same
+Both are derived from turns and rescores, and stored, so that reading them costs the same
 however much has been played.
 """
 
@@ -8,21 +8,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from app.game.editions import EDITIONS
-from app.game.wire import canonical, sha256
+from app.services.outcomes import name_lists, standings
 from app.services.outcomes.figures import Result, figures, usage
 from app.store import ranking_queries
-from app.store.tables import Agent, Board, Rescore, Run, RunRound, Session, Standing
+from app.store.tables import Board, Rescore, Run, RunRound, Session
 from app.store.transaction import Transaction
 
 
 def sum_up(tx: Transaction, run: Run) -> None:
-    """The caller holds the run's lock, and pools it afterwards."""
+    """The caller holds the run's lock, and brings its standing up to date afterwards."""
     board = tx.one(Board, id=run.board_id)
     failure = EDITIONS[board.edition].failure_score
     dealt = {session.run_index: session for session in tx.all(Session, run_id=run.id)}
     rescores, turns = tx.all(Rescore, board_id=board.id), defaultdict(list)
     for turn in ranking_queries.ruled_turns(tx, run):
         turns[turn.session_id].append(turn)
+    listing = name_lists.rounds_with_lists(tx, run)
 
     results = []
     for planned in tx.all(RunRound, run_id=run.id):
@@ -39,6 +40,7 @@ def sum_up(tx: Transaction, run: Run) -> None:
             result.session_id, result.outcome = session.id, session.outcome
             result.score = result.score_as_played = session.score
             result.questions = sum(turn.basis is not None for turn in turns[session.id])
+            result.listed_names = session.id in listing
         for rescore in bearing_on(rescores, result.session_id, result.subject_key):
             if rescore.score is None:
                 result.excluded = True
@@ -51,35 +53,14 @@ def sum_up(tx: Transaction, run: Run) -> None:
         run.figures = figures(board, results).model_dump()
 
 
-def pool(tx: Transaction, run: Run) -> None:
-    """Rebuilds the run's row from all of its agent's runs, so that none can be cherry-picked."""
-    tx.one(Agent, id=run.agent_id, lock=True)
-    row = Standing(
-        id=row_id(run),
-        board_id=run.board_id,
-        agent_id=run.agent_id,
-        oracle_id=run.ranking,
-        tier=run.tier,
-        figures={},
-    )
-    tx.remove(row)
-    runs = pooled_runs(tx, row)
-    results = [result for each in runs for result in results_of(tx, each)]
-    if counted := sum(not result.excluded for result in results):
-        counts = {"runs": len(runs), "rounds": counted, "latest_run": runs[-1].id}
-        summary = figures(tx.one(Board, id=run.board_id), results)
-        row.figures = summary.model_dump() | counts
-        tx.add(row)
-
-
 def sum_up_again(tx: Transaction, runs: Iterable[Run]) -> None:
     locked = [tx.one(Run, id=run.id, lock=True) for run in runs]
     ended = [run for run in locked if run.ending]
     for run in ended:
         sum_up(tx, run)
-    rows = {row_id(run): run for run in ended}
+    rows = {standings.id_of(run): run for run in ended}
     for run in sorted(rows.values(), key=lambda run: run.agent_id):
-        pool(tx, run)
+        standings.rebuild(tx, run)
 
 
 def results_of(
@@ -87,20 +68,6 @@ def results_of(
 ) -> list[Result]:
     """In the run's order: all of them, or those on these subjects."""
     return [Result(**each) for each in ranking_queries.results_of(tx, run.id, subject_keys)]
-
-
-def row_id(run: Run) -> str:
-    """Names what runs must share to be pooled."""
-    shared = {"board_id": run.board_id, "agent_id": run.agent_id, "tier": run.tier}
-    return "row_" + sha256(canonical(shared | {"oracle_id": run.ranking}))[:16]
-
-
-def pooled_runs(tx: Transaction, row: Standing) -> list[Run]:
-    runs = tx.all(
-        Run, board_id=row.board_id, agent_id=row.agent_id, tier=row.tier, ranking=row.oracle_id
-    )
-    counted = (run for run in runs if run.ending and not run.void_reason)
-    return sorted(counted, key=lambda run: run.created_at)
 
 
 def bearing_on(

@@ -26,7 +26,7 @@ from app.store.tables import Board
 from app.store.transaction import Transaction
 from subjects.bundled import edition_subjects
 from subjects.catalog import MAX_SUBJECTS, CatalogError, parse_entries
-from subjects.pools import POOLS, pool_named
+from subjects.pools import DEEP, POOLS, WORLD, pool_named
 from subjects.subject import Subject
 
 POOL_EDITION = "1.1"
@@ -178,6 +178,13 @@ def listing(
 ) -> Page[BoardView]:
     with referee.reading() as tx:
         return paged(tx, Board, window, lambda board: _view(tx, referee, board, most_subjects))
+
+
+def bundled(referee: Referee) -> list[BoardView]:
+    """The main board, and then the other pool's. An operator's board may have taken an id."""
+    with referee.reading() as tx:
+        named = [board_named(tx, pool) for pool in (DEEP, WORLD)]
+        return [_view(tx, referee, board, most_subjects=0) for board in named if board.pool]
 
 
 def board_named(tx: Transaction, board_id: str, lock: bool = False) -> Board:

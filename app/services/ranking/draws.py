@@ -15,14 +15,14 @@ _random = secrets.SystemRandom()
 
 
 def add_members(tx: Transaction, board_id: str, subjects: Sequence[Subject]) -> None:
-    places: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
     members = [
         Member(
             board_id=board_id,
             position=position,
             subject_key=subject.key,
             category=subject.category,
-            place=next(places[subject.category]),
+            number=next(numbers[subject.category]),
         )
         for position, subject in enumerate(subjects)
     ]
@@ -70,6 +70,6 @@ def plan(tx: Transaction, board: Board, run_id: str) -> list[RunRound]:
 
 def _draw(tx: Transaction, board: Board, category: str, count: int, gone: set[str]) -> list[str]:
     size = board.categories[category]
-    places = _random.sample(range(size), min(size, count + len(gone)))
-    drawn = ranking_queries.members_at(tx, board.id, category, places)
+    numbers = _random.sample(range(size), min(size, count + len(gone)))
+    drawn = ranking_queries.members_at(tx, board.id, category, numbers)
     return _random.sample([m.subject_key for m in drawn if m.subject_key not in gone], count)

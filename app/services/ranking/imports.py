@@ -40,7 +40,7 @@ class Imported(NamedTuple):
 class Episode(NamedTuple):
     file: Path
     published: Json
-    place: tuple[str, int]  # the subject's name, and the round
+    subject_and_round: tuple[str, int]
     usage: Json
 
 
@@ -121,11 +121,11 @@ def _import_run(tx: Transaction, run: Json, folder: Path) -> Imported:
     tx.add_missing(list(plan.values()))
     if len(episodes) != len(plan):
         raise ValueError(f"{folder} holds {len(episodes)} rounds, not {len(plan)}")
-    for file, episode, place, usage in episodes:
+    for file, episode, (subject, number), usage in episodes:
         with _blaming(file):
-            planned = plan.get(place)
+            planned = plan.get((subject, number))
             if planned is None:
-                raise ValueError(f"board {board.id} has no round {place[1]} on its subject")
+                raise ValueError(f"board {board.id} has no round {number} on its subject")
             if tx.find(Session, run_id=run_id, run_index=planned.run_index):
                 raise ValueError("another file holds the same round")
             _import_round(tx, episode, added, planned, usage)

@@ -1,28 +1,30 @@
-"""Ranked rows, and the comparison of two."""
+"""A board's ranked rows: all of them, or a page by cursor."""
 
-from collections import Counter, defaultdict
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
 from app.game import scoring
 from app.services.errors import Invalid, NotFound
-from app.services.outcomes import adoptions, results
-from app.services.outcomes.figures import Figures, Result, by_subject, sample, without_referee_costs
-from app.services.ranking import draws
+from app.services.limits import ESTABLISHED_ROUNDS, PAGE_SIZE
+from app.services.outcomes import adoptions
+from app.services.outcomes.figures import Figures
+from app.services.paging import BadCursor
 from app.services.ranking.boards import board_named
-from app.services.records import load_subjects, variant_of
+from app.services.records import storable
 from app.services.referee import Referee
-from app.store import queries, ranking_queries
-from app.store.tables import Agent, Board, Standing, Tier
+from app.store import queries, standing_queries
+from app.store.standing_queries import Entry, League, Position, RankKey
+from app.store.tables import Board, Tier
 from app.store.transaction import Transaction
-from subjects.subject import Subject
 
 MAX_FORFEIT_RATE = 0.1  # above it, a row's cost says little of what its score costs
 TIER_ORDER = ("hosted", "self-run", "imported")
 
 
 class Row(Figures):
-    rank: int = Field(default=0, description="Among the rows with the same tier and oracle.")
+    rank: int = Field(description="Among the rows with the same tier and oracle.")
     id: str
     agent: str = Field(description="Its name.")
     agent_id: str
@@ -33,12 +35,16 @@ class Row(Figures):
     runs: int = Field(description="Finished runs, all pooled.")
     unfinished_runs: int = Field(description="Started, and pooled once they end.")
     rounds: int
+    provisional: bool = Field(
+        description=f"Whether it has under {ESTABLISHED_ROUNDS} rounds, on a drawn board that is "
+        "not sealed. It then ranks after the established rows."
+    )
     latest_run: str
     cost_measured: bool = Field(description="False where the cost is the agent's own word.")
     outclassed: bool | None = Field(
         default=None,
-        description="Whether a row that it ranks against is both cheaper and better. "
-        "Null unless its cost was measured, and it played nine rounds in ten to their end.",
+        description="Whether a row that it ranks against scores better at its cost or less. Null "
+        "unless its cost was measured, it won a round, and it played nine in ten to their end.",
     )
 
 
@@ -47,168 +53,144 @@ class Leaderboard(BaseModel):
     oracle: str = Field(description="The oracle that new runs get.")
     ranking: str = Field(description="The `oracle` of the rows that new runs join.")
     rows: list[Row]
+    total: int = Field(description="The rows on all pages.")
+    next: str | None = Field(description="Send as `cursor` for the next page.")
 
 
-class Gap(BaseModel):
-    """`a`'s score minus `b`'s: below zero, `a` did better."""
+class Cursor(BaseModel):
+    """The last row of the page before. The next page follows it even if rows have moved since."""
 
-    difference: float
-    ci_low: float | None
-    ci_high: float | None
-
-
-class SubjectGap(Gap):
-    name: str
-    variant: str = Field(description="Tells subjects of one name apart.")
-    a: float
-    b: float
+    league: League
+    position: Position
 
 
-class Comparison(Gap):
-    board: str
-    a: Row
-    b: Row
-    comparable: bool = Field(description="Whether the rows share a tier and an oracle.")
-    distinguishable: bool
-    verdict: str
-    subjects: list[SubjectGap] | None = Field(
-        description="Null on a sealed, drawn or unlisted board."
-    )
-
-
-def read(referee: Referee, board_id: str) -> Leaderboard:
+def read(
+    referee: Referee, board_id: str, cursor: str | None = None, limit: int | None = None
+) -> Leaderboard:
+    """Every row, unless a cursor or a limit is given."""
+    after = _decoded(cursor) if cursor else None
+    if after:
+        limit = limit or PAGE_SIZE
     with referee.reading() as tx:
         board = board_named(tx, board_id)
         ranking = adoptions.ranking_of(tx, board.id, referee.oracle_id)
-        rows = _rows(tx, board, ranking)
-    return Leaderboard(board=board.id, oracle=referee.oracle_id, ranking=ranking, rows=rows)
-
-
-def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
-    """`a` and `b` each name a row by its id, or by its agent's id or name."""
-    with referee.reading() as tx:
-        board = board_named(tx, board_id)
-        rows = _rows(tx, board, referee.oracle_id)
-        first, second = _pick(rows, a), _pick(rows, b)
-        ours, theirs = _counted(tx, first), _counted(tx, second)
-        subjects = None
-        if board.draw:
-            gap = _gap(sample(board, ours), sample(board, theirs))
-        else:
-            pairs = _paired(draws.subject_keys(tx, board), ours, theirs)
-            gap = _gap(*zip(*pairs.values(), strict=True))
-            if board.listed and queries.is_revealed(tx, Board, board.id):
-                loaded = load_subjects(tx, pairs)
-                subjects = [_subject_gap(loaded[key], *pair) for key, pair in pairs.items()]
-
-    if gap.ci_low is not None and gap.ci_high is not None:
-        distinguishable = not gap.ci_low <= 0 <= gap.ci_high
-    else:  # nothing varied: a gap is real if it was seen more than once
-        distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
-    comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
-    verdict = "These rows can't be told apart: chance alone could make this difference."
-    if distinguishable:
-        better = first if gap.difference < 0 else second
-        verdict = f"{better.agent} did better, by {abs(gap.difference):.2f} turns a round."
-    if not comparable:
-        verdict += " They differ in tier or oracle, so they don't rank against each other."
-    return Comparison(
-        **dict(gap),
+        leagues = standing_queries.leagues(tx, board.id)
+        leagues.sort(key=lambda league: _precedence(league, ranking))
+        found: list[tuple[Entry, Row]] = []
+        for league in leagues:
+            if after and _precedence(league, ranking) < _precedence(after.league, ranking):
+                continue
+            where = []
+            if after and league == after.league:
+                where.append(standing_queries.listed_after(after.position))
+            room = None if limit is None else limit + 1 - len(found)  # one more shows a next page
+            entries = standing_queries.page(tx, league, *where, limit=room)
+            rows = rows_of(tx, board, entries, consecutive_ranks(tx, entries))
+            found += zip(entries, rows, strict=True)
+        total = sum(standing_queries.count(tx, league) for league in leagues)
+    shown = found[:limit]
+    return Leaderboard(
         board=board.id,
-        a=first,
-        b=second,
-        comparable=comparable,
-        distinguishable=distinguishable,
-        verdict=verdict,
-        subjects=subjects,
+        oracle=referee.oracle_id,
+        ranking=ranking,
+        rows=[row for _, row in shown],
+        total=total,
+        next=_cursor_at(shown[-1][0]) if len(found) > len(shown) else None,
     )
 
 
-def _rows(tx: Transaction, board: Board, ranking: str) -> list[Row]:
-    """Those of `ranking` come first, the higher tier before the lower."""
-    revealed = queries.is_revealed(tx, Board, board.id)
-    unfinished = Counter(
-        results.row_id(run) for run in ranking_queries.unfinished_runs(tx, board.id)
-    )
-    groups = defaultdict(list)
-    for standing, agent in ranking_queries.standings_of(tx, board.id):
-        row = _row(standing, agent, unfinished[standing.id])
-        if not revealed:
-            row.costs_usd = without_referee_costs(row)
-        groups[row.oracle != ranking, TIER_ORDER.index(row.tier), row.oracle].append(row)
-    return [row for _, group in sorted(groups.items()) for row in _ranked(board, group)]
+def row_named(tx: Transaction, board: Board, name: str) -> Row:
+    """By its id, or its agent's id or name."""
+    entries = standing_queries.named(tx, board.id, name)
+    if not entries:
+        raise NotFound("row", "Give a row's id, or its agent's name, from GET /v1/leaderboard.")
+    if len(entries) > 1:
+        ids = ", ".join(entry.position.id for entry in entries)
+        raise Invalid(f"Several rows match. Give one of {ids}.")
+    (row,) = rows_of(tx, board, entries, scattered_ranks(tx, entries))
+    return row
 
 
-def _row(standing: Standing, agent: Agent, unfinished_runs: int) -> Row:
-    priced = standing.figures["cost_per_round_usd"] is not None
-    return Row(
-        id=standing.id,
-        tier=standing.tier,
-        agent_id=agent.id,
-        model=agent.model,
-        url=agent.url,
-        agent=agent.name,
-        oracle=standing.oracle_id,
-        unfinished_runs=unfinished_runs,
-        cost_measured=priced and standing.tier != "self-run",
-        **standing.figures,
-    )
+def consecutive_ranks(tx: Transaction, entries: Sequence[Entry]) -> dict[RankKey, int]:
+    """For entries that follow one another in their league."""
+    if not entries:
+        return {}
+    league, first = entries[0].league, entries[0].position
+    before = standing_queries.count(tx, league, standing_queries.listed_before(first))
+    ranks = scattered_ranks(tx, entries[:1])  # it may tie with some on the page before
+    for number, entry in enumerate(entries, before + 1):
+        ranks.setdefault(entry.position.key, number)
+    return ranks
 
 
-def _ranked(board: Board, rows: list[Row]) -> list[Row]:
-    def key(row: Row) -> tuple[float, float]:
-        if board.draw:
-            return scoring.drawn_rank_key(row.score or 0, row.ci_high, row.rounds)
-        return scoring.rank_key(row.score or 0, row.ci_low, row.ci_high)
+def scattered_ranks(tx: Transaction, entries: Sequence[Entry]) -> dict[RankKey, int]:
+    """For a few entries from anywhere in one league. Each counts on from the one before it."""
+    ranks, rank = {}, 1
+    uncounted: list[queries.Condition] = []
+    for key in sorted({entry.position.key for entry in entries}):
+        better = standing_queries.better_than(key)
+        rank += standing_queries.count(tx, entries[0].league, better, *uncounted)
+        ranks[key], uncounted = rank, [standing_queries.no_better_than(key)]
+    return ranks
 
-    rows.sort(key=lambda row: (key(row), row.agent))
-    ranks: dict[tuple[float, float], int] = {}
-    for place, row in enumerate(rows, 1):
-        row.rank = ranks.setdefault(key(row), place)
-    measured = [r for r in rows if r.cost_measured and (r.forfeit_rate or 0) <= MAX_FORFEIT_RATE]
-    points = [(row.cost_per_round_usd or 0, row.score or 0) for row in measured]
-    for row, outclassed in zip(measured, scoring.outclassed(points), strict=True):
-        row.outclassed = outclassed
+
+def rows_of(
+    tx: Transaction, board: Board, entries: Sequence[Entry], ranks: dict[RankKey, int]
+) -> list[Row]:
+    """The entries are of one league."""
+    rows = [_row(entry, ranks[entry.position.key]) for entry in entries]
+    if not queries.is_revealed(tx, Board, board.id):
+        for row in rows:
+            row.keep_secrets()
+    if contenders := [row for row in rows if _may_be_a_bargain(row)]:
+        frontier = standing_queries.frontier(tx, entries[0].league)
+        for row in contenders:
+            row.outclassed = scoring.outclassed(
+                row.cost_per_round_usd or 0, row.score or 0, frontier
+            )
     return rows
 
 
-def _pick(rows: list[Row], name: str) -> Row:
-    # Ids first: an agent could name itself after another's.
-    named = [row for row in rows if name in (row.id, row.agent_id)]
-    named = named or [row for row in rows if row.agent == name]
-    if not named:
-        raise NotFound("row", "Give a row's id, or its agent's name, from GET /v1/leaderboard.")
-    if len(named) > 1:
-        raise Invalid(f"Several rows match. Give one of {', '.join(row.id for row in named)}.")
-    return named[0]
-
-
-def _counted(tx: Transaction, row: Row) -> list[Result]:
-    runs = results.pooled_runs(tx, tx.one(Standing, id=row.id))
-    return [each for run in runs for each in results.results_of(tx, run) if not each.excluded]
-
-
-def _paired(
-    keys: list[str], ours: list[Result], theirs: list[Result]
-) -> dict[str, tuple[list[int], list[int]]]:
-    """Both rows' scores on each subject that counts for both."""
-    a, b = by_subject(ours), by_subject(theirs)
-    shared = [key for key in keys if key in a and key in b]
-    if not shared:
-        raise Invalid("After appeals, no subject counts for both of these rows.")
-    return {key: ([r.score for r in a[key]], [r.score for r in b[key]]) for key in shared}
-
-
-def _subject_gap(subject: Subject, a: list[int], b: list[int]) -> SubjectGap:
-    return SubjectGap(
-        **dict(_gap([a], [b])),
-        name=subject.name,
-        variant=variant_of(subject),
-        a=scoring.mean([a]),
-        b=scoring.mean([b]),
+def _row(entry: Entry, rank: int) -> Row:
+    priced = entry.figures["cost_per_round_usd"] is not None
+    return Row(
+        **entry.figures,
+        rank=rank,
+        id=entry.position.id,
+        tier=entry.league.tier,
+        oracle=entry.league.oracle_id,
+        agent_id=entry.agent_id,
+        agent=entry.agent,
+        model=entry.model,
+        url=entry.url,
+        runs=entry.runs,
+        unfinished_runs=entry.unfinished_runs,
+        provisional=entry.position.key.provisional,
+        cost_measured=priced and entry.league.tier != "self-run",
     )
 
 
-def _gap(first: scoring.Sample, second: scoring.Sample) -> Gap:
-    estimate = scoring.difference(first, second)
-    return Gap(difference=estimate.value, ci_low=estimate.low, ci_high=estimate.high)
+def _may_be_a_bargain(row: Row) -> bool:
+    played_on = (row.forfeit_rate or 0) <= MAX_FORFEIT_RATE
+    return row.cost_measured and played_on and bool(row.success_rate)
+
+
+def _precedence(league: League, ranking: str) -> tuple[bool, int, str]:
+    """The leagues that new runs join come first, and hosted models before the rest."""
+    return league.oracle_id != ranking, TIER_ORDER.index(league.tier), league.oracle_id
+
+
+def _cursor_at(entry: Entry) -> str:
+    cursor = Cursor(league=entry.league, position=entry.position)
+    return urlsafe_b64encode(cursor.model_dump_json().encode()).decode()
+
+
+def _decoded(cursor: str) -> Cursor:
+    try:
+        decoded = Cursor.model_validate_json(urlsafe_b64decode(cursor))
+    except ValueError:
+        raise BadCursor from None
+    text = decoded.position.name + decoded.position.id
+    if storable(text) != text:
+        raise BadCursor
+    return decoded

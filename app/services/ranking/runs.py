@@ -13,14 +13,8 @@ from app.services.errors import Conflict, Forbidden, Invalid, NotFound, found
 from app.services.fields import Line, Reason, Request
 from app.services.gatherer import NotGathered
 from app.services.limits import RUN_DEADLINE
-from app.services.outcomes import adoptions, endings, results
-from app.services.outcomes.figures import (
-    Figures,
-    Result,
-    by_subject,
-    figures,
-    without_referee_costs,
-)
+from app.services.outcomes import adoptions, endings, results, standings
+from app.services.outcomes.figures import Figures, Result, by_subject, figures
 from app.services.paging import Page, Window, paged
 from app.services.play import sessions
 from app.services.play.sessions import SessionView
@@ -28,7 +22,7 @@ from app.services.ranking import draws
 from app.services.ranking.boards import board_named, still_open
 from app.services.records import load_subject, load_subjects, ruling_flags, variant_of
 from app.services.referee import Referee
-from app.store import queries, ranking_queries
+from app.store import queries, ranking_queries, standing_queries
 from app.store.tables import Agent, Board, Ending, Invite, Run, RunRound, Session, Standing, Tier
 from app.store.transaction import Transaction, new_id
 from subjects.subject import Subject
@@ -186,7 +180,7 @@ def void(referee: Referee, run_id: str, voiding: Voiding) -> RunView:
         with tx.changing(run):
             run.void_reason = voiding.reason
         if run.ending:
-            results.pool(tx, run)
+            standings.rebuild(tx, run)
         else:
             endings.end_run(tx, run, "voided", referee.clock())
     return read(referee, run_id)
@@ -210,8 +204,8 @@ def listing(
             board_named(tx, board_id)
         where = queries.matching(Run, board_id=board_id, agent_id=agent_id)
         if row_id:
-            row = found(tx.find(Standing, id=row_id), "row", "GET /v1/leaderboard lists them.")
-            where.append(queries.runs.c.id.in_([run.id for run in results.pooled_runs(tx, row)]))
+            standing = found(tx.find(Standing, id=row_id), "row", "GET /v1/leaderboard lists them.")
+            where += standing_queries.pooled_in(standing)
         return paged(tx, Run, window, lambda run: summary(tx, run), *where)
 
 
@@ -226,7 +220,7 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
     revealed, board = queries.is_revealed(tx, Run, run.id), tx.one(Board, id=run.board_id)
     summed = Figures(**run.figures or {})
     if not revealed:
-        summed.costs_usd = without_referee_costs(summed)
+        summed.keep_secrets()
     return RunSummary(
         **dict(summed),
         id=run.id,
@@ -243,7 +237,7 @@ def summary(tx: Transaction, run: Run) -> RunSummary:
         edition=board.edition,
         agent=accounts.public_name(tx.one(Agent, id=run.agent_id)),
         oracle=run.oracle_id,
-        row=results.row_id(run),
+        row=standings.id_of(run),
         status="finished" if run.ending else "active",
         revealed=revealed,
         gathered_pages=run.recipe is not None,

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import re
 from collections import Counter
 from contextlib import closing
 
@@ -9,14 +8,30 @@ import pytest
 
 from app.main import open_database
 from app.services.ranking.imports import import_runs
-from subjects.bundled import edition_subjects
 from tests.referee import ok, refusal
 from tests.shared import DATA, needs_data
+from tests.web.pages import SECRETS, new_board, uphold
 
 ENTRIES = [
     {"name": "Kettle", "category": "thing", "description": "A pot.", "aliases": ["Tea urn"]},
     {"name": "Cat", "category": "animal", "description": "A pet."},
 ]
+# Of the published questions that hold their subject's name, those that put it forward.
+PUT_FORWARD = {
+    (subject, question.format(subject).lower())
+    for subject, questions in {
+        "Genghis Khan": [
+            "Was the person {} or a direct member of his immediate family line of khans?",
+            "Was the person {} himself?",
+            "Is the person {}?",
+        ],
+        "Albert Einstein": ["Is this person {}?", "Is the person {}?", "Was the person {}?"],
+        "Achilles": ["Is the subject {}?", "Is the figure {}?"],
+        "Garfield": ["Is the character {}?"],
+        "Mario": ["Is the character {}?"],
+    }.items()
+    for question in questions
+}
 
 
 @pytest.fixture
@@ -50,6 +65,49 @@ def test_a_report_counts_the_wasted_turns_and_leads_to_each(api, run):
         "thing": {"score": 51, "success_rate": 0, "rounds": 1},
     }
     assert [each["subject"] for each in report["worst_rounds"]] == ["Kettle", "Cat"]
+    assert report["parts"] == {"questions": 1, "wasted": 5.5, "failed": 22, "unplayed": 0}
+    assert run["score"] == 28.5
+
+
+def test_only_a_question_that_puts_the_subject_forward_counts_as_naming_it(api, agent):
+    tin = {"name": "Tin can", "category": "thing", "description": "A tin.", "aliases": ["Can"]}
+    ok(api.admin.post("/v1/boards", {"id": "tin", "draw": 1, "subjects": [tin]}))
+    forward = ["Is it a can?", "is the object a TIN CAN", "Is it one of these: jar; tin can; box?"]
+    mentioned = [
+        "Can it fly?",
+        "Is it a can opener?",
+        "Is it bigger than a tin can?",
+        "Is it from the Tin Can franchise?",
+        "Is it a container (a jar, a can, or a box)?",
+    ]
+    run = agent.start_run("tin")
+    game = agent.deal(run, 1)
+    for question in (*forward, *mentioned):
+        game.ask(question)
+    game.resign()
+
+    named = ok(api.get(f"/v1/runs/{run['id']}/report"))["where"]["named"]
+
+    assert [each["turn"] for each in named] == [1, 2, 3]
+
+
+def test_the_parts_add_up_to_the_score_after_appeals(api, agent):
+    new_board(api)
+    run = agent.start_run("cup")
+    wronged, misled, won = (agent.deal(run, index) for index in (1, 2, 3))
+    wronged.ask()
+    wronged.guess("Old Zan")
+    wronged.ask("Is it tall?")
+    misled.ask("Is it wide?")
+    won.win(SECRETS, questions=2)
+    ok(agent.post(f"/v1/runs/{run['id']}/resign"))
+    uphold(api, wronged, 2, "YES", rescore=True)
+    uphold(api, misled, rescore=True)
+
+    report = ok(api.get(f"/v1/runs/{run['id']}/report"))
+
+    assert (report["unplayed_rounds"], report["parts"]["failed"]) == (3, 0)
+    assert sum(report["parts"].values()) == pytest.approx(api.rows("cup")[0]["score"])
 
 
 def test_a_boards_turns_are_flat_lines_the_same_in_both_formats(api, run):
@@ -71,22 +129,23 @@ def test_each_published_runs_report_agrees_with_its_files(api):
     folder = DATA / "deep20bench/runs"
     with closing(open_database(api.settings)) as db:
         imported = list(import_runs(db, folder))
-    names = {each.name: "|".join([each.name, *each.aliases]) for each in edition_subjects("1.0")}
     seen = Counter()
     for file, run in zip(sorted(folder.glob("*.json")), imported, strict=True):
         counts = Counter()
         for path in file.with_suffix("").glob("subjects/*/episodes/*.json"):
             episode = json.loads(path.read_bytes())["episode"]
             asked = [t["question"].lower() for t in episode["turns"] if t.get("action") == "ASK"]
-            naming = re.compile(rf"\b({names[episode['subject_name']]})\b", re.IGNORECASE)
             counts.update(
                 total=len(episode["turns"]),
                 repeat=len(asked) - len({question.removesuffix("?") for question in asked}),
                 format_error=sum(turn["turn_type"] != "action" for turn in episode["turns"]),
                 wrong_guess=episode["guess_count"] - episode["success"],
                 unknown=episode["oracle_unknown_count"],
-                named=sum(bool(naming.search(question)) for question in asked),
+                named=sum((episode["subject_name"], each) in PUT_FORWARD for each in asked),
             )
-        assert ok(api.get(f"/v1/runs/{run.run_id}/report"))["turns"] == dict(counts), run.model
+        report = ok(api.get(f"/v1/runs/{run.run_id}/report"))
+        assert report["turns"] == dict(counts), run.model
+        score = ok(api.get(f"/v1/runs/{run.run_id}"))["score"]
+        assert sum(report["parts"].values()) == pytest.approx(score)
         seen += counts
     assert len(seen) == 6
