@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from app.services.fields import Line, Request
 from app.services.play.practice import NewSession
@@ -31,8 +32,9 @@ class Reset(NewSession):
 # takes an action that is titled just "Action" for a call of a tool.
 class Move(Request):
     reply: str = Field(description="Your whole reply.")
-    finish_reason: str | None = None
-    metadata: Json = Field(default_factory=dict)  # which OpenEnv's own actions all have
+    # These are the trainer's to fill, so the model isn't shown them.
+    finish_reason: SkipJsonSchema[str | None] = None
+    metadata: SkipJsonSchema[Json] = Field(default_factory=dict)  # OpenEnv's actions all have it
 
 
 class Observation(BaseModel):

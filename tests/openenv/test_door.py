@@ -102,7 +102,8 @@ def test_the_door_and_env_show_the_same_round(api, dial, replies):
 
 def test_verifiers_can_fill_the_action_with_whatever_a_model_writes(api, dial):
     schema = ok(api.get("/openenv/schema"))["action"]
-    assert (schema["required"], schema["title"]) == (["reply"], "Move")
+    assert schema["required"] == list(schema["properties"]) == ["reply"]
+    assert schema["title"] != "Action"
     socket = dial(api)
     socket.reset(subject="Mario", reward="strict", max_turns=4)
 
