@@ -8,7 +8,7 @@ from app.game.editions import DEFAULT_EDITION
 from app.services.audit import oracles, reports
 from app.services.errors import Invalid, NotFound
 from app.services.fields import Line
-from app.services.limits import MAX_LISTED_SUBJECTS
+from app.services.limits import MAX_LISTED_SUBJECTS, RUN_DEADLINE
 from app.services.paging import Window
 from app.services.play import rules
 from app.services.ranking import boards, comparisons, runs, tables
@@ -38,6 +38,7 @@ def home_page(request: Request, referee: Admitted) -> Response:
             each.id: tables.top(referee, each.id, ROWS_AT_HOME, TABLES_AT_HOME) for each in shown
         },
         oracle=oracles.read(referee, referee.oracle_id),
+        run_days=RUN_DEADLINE.days,
         registration_open=referee.registration_open,
     )
 

@@ -56,7 +56,10 @@ async def docs_page(request: Request) -> Response:
 @router.get("/llms.txt")
 def llms_txt(request: Request) -> Response:
     text = files("app").joinpath("guesser/llms.txt").read_text("utf-8")
-    return PlainTextResponse(text.replace("$url", origin(request)))
+    text = text.replace("$url", origin(request))
+    if repository := request.app.state.repository_url:
+        text += f"- [Source code]({repository}), with a Python client in the folder `client`.\n"
+    return PlainTextResponse(text)
 
 
 @router.get("/robots.txt")

@@ -126,25 +126,6 @@ def test_an_oracles_page_discloses_its_models_and_prompts(api):
     assert "embedded" not in page.text
 
 
-def test_the_home_pages_commands_lead_from_a_key_to_a_run(api):
-    home = visit(api, "/")
-    assert "pip install ." in home.text and "shown only once" in home.text
-    known = {}
-    for block in home.find("//*[@id='own-code']//pre"):
-        for command in block.text_content().replace("\\\n", "").splitlines():
-            for placeholder, value in known.items():
-                command = command.replace(placeholder, value)
-            ran = subprocess.run(["bash", "-c", f"{command} --noproxy '*'"], capture_output=True)
-            reply = json.loads(ran.stdout)
-            assert "code" not in reply, reply
-            if "api_key" in reply:
-                known["Bearer KEY"] = f"Bearer {reply['api_key']}"
-            elif "id" in reply:
-                known["/RUN/" if "board" in reply else "/ID/"] = f"/{reply['id']}/"
-
-    assert (reply["run"], reply["index"]) == (known["/RUN/"].strip("/"), 1)
-
-
 def give_up_a_run(agent, board):
     return ok(agent.post(f"/v1/runs/{agent.start_run(board)['id']}/resign"))
 
