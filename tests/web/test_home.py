@@ -71,7 +71,7 @@ def test_with_registration_closed_the_steps_use_the_operators_key(serve, paste):
         f"python -c {shlex.quote(program)}",
     )
 
-    assert (printed[:2], printed[-1]) == (["YES", "NO"], "YES")
+    assert printed[:2] == printed[-2:] == ["YES", "NO"]
     assert len(ok(invited.get("/v1/sessions"))["items"]) == 2
 
 
@@ -84,9 +84,9 @@ def test_the_bench_command_practises_and_gets_a_row(api, paste):
     assert model.requests[0].headers["authorization"] == "Bearer YOUR_API_KEY"
 
 
-def test_the_training_loop_plays_a_turn(api, paste):
+def test_the_training_loop_asks_and_guesses(api, paste):
     (program,) = steps(api, "env")
-    assert paste(f"python -c {shlex.quote(program)}") == ["YES"]
+    assert paste(f"python -c {shlex.quote(program)}") == ["YES", "NO"]
 
 
 @pytest.mark.parametrize(

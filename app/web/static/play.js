@@ -3,7 +3,7 @@
 
 import { patiently, request } from "./api.js";
 import { isKnown, subjectIn } from "./names.js";
-import { categoryOf, moveOf, turnsOf } from "./round.js";
+import { moveOf, turnsOf } from "./round.js";
 import { browser, dealtFrom, tab } from "./saved.js";
 import * as screen from "./screen.js";
 
@@ -197,7 +197,7 @@ async function offerGuess() {
   const { question, answer } = turns.at(-1) ?? {};
   if (!question || answer !== "YES") return;
   const list = dealtFrom.get(session.id);
-  const possible = { lists: list ? [list] : ALL_LISTS, category: categoryOf(session) };
+  const possible = { lists: list ? [list] : ALL_LISTS, category: session.category };
   const name = await subjectIn(question, possible, (path) => request("GET", path)).catch(() => null);
   const refused = turns.some((turn) => turn.name?.toLowerCase() === name?.toLowerCase());
   if (name && !refused && shown === session) {

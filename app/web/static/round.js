@@ -2,11 +2,6 @@
 
 export const counted = (turns) => `${turns} ${turns === 1 ? "turn" : "turns"}`;
 
-export function categoryOf(session) {
-  const [, opening] = session.messages;
-  return JSON.parse(opening.content).category;
-}
-
 export function turnsLeft(session) {
   return session.remaining ? `${counted(session.remaining)} left` : "One final guess";
 }

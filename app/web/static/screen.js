@@ -1,6 +1,6 @@
 // Draws the play page. It never talks to the referee.
 
-import { categoryOf, counted, moveOf, turnsLeft, turnsOf } from "./round.js";
+import { counted, moveOf, turnsLeft, turnsOf } from "./round.js";
 
 export const element = (id) => document.getElementById(id);
 
@@ -59,7 +59,7 @@ export function showStart(subject, underWay = [], takeUp = null) {
   const items = underWay.map((session) => {
     const item = make("li");
     item.append(
-      make("span", { textContent: `Category: ${spoken(categoryOf(session))}` }),
+      make("span", { textContent: `Category: ${spoken(session.category)}` }),
       make("small", { textContent: turnsLeft(session) }),
       make("button", { textContent: "Carry on", onclick: () => takeUp(session.id) }),
     );
@@ -140,7 +140,7 @@ function scrap() {
 
 function showTurns(session) {
   const waiting = session.pending ? [moveOf(session.pending.raw)] : [];
-  element("category").textContent = `Category: ${spoken(categoryOf(session))}`;
+  element("category").textContent = `Category: ${spoken(session.category)}`;
   element("remaining").textContent = turnsLeft(session);
   element("remaining").hidden = session.status === "finished";
   element("turns").replaceChildren(...[...turnsOf(session), ...waiting].map(line));
