@@ -1,6 +1,7 @@
-"""The home page's steps for an agent author, run as they are pasted."""
+"""The home page: its words, and its steps for an agent author, run as they are pasted."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -107,3 +108,20 @@ def test_the_install_commands_name_the_repository(serve, paste, repository, sour
     links = visit(api, "/").find("//a[starts-with(@href, 'https://')]/@href")
     assert set(links) == ({repository} if repository else set())
     assert (REPOSITORY in api.get("/llms.txt").text) == bool(repository)
+
+
+def test_a_new_site_leads_with_deep_and_points_to_the_easier_board(api):
+    links = visit(api, "/").find("//main//a[starts-with(@href, '/boards/')]/@href")
+    assert links == ["/boards/deep", "/boards/world"]
+
+
+def test_headings_and_menus_hold_no_hashes_or_tokens(api, agent):
+    for board in ("deep", "world", "1.0"):
+        ok(agent.post(f"/v1/runs/{agent.start_run(board)['id']}/resign"))
+    labels = "//h1 | //h2 | //h3 | //th | //option | //label | //*[contains(@class, 'answer')]"
+
+    for path in ("/", "/play", "/subjects"):
+        for text in visit(api, path).texts(labels):
+            assert not re.search(r"[0-9a-f]{12}|_|[A-Z]{3}|\b(tier|pool|edition)\b", text), path
+    leading = visit(api, "/").texts("//h2")[:2]
+    assert leading == ["Leaderboard “deep”", "The easier board “world”"]

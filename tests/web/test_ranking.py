@@ -1,7 +1,5 @@
 """The home page, boards, runs and oracles."""
 
-import json
-import subprocess
 from contextlib import closing
 from unittest.mock import Mock
 
