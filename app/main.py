@@ -19,6 +19,7 @@ from app.services.adjudication.adjudicator import Adjudicator
 from app.services.adjudication.budget import Budget
 from app.services.adjudication.queue import FairQueue
 from app.services.admission import Admission
+from app.services.audit import signing
 from app.services.gatherer import Gatherer
 from app.services.limits import CHAT_CAPACITY, EMBEDDED_CAPACITY, Capacity
 from app.services.outcomes import adoptions, results
@@ -108,10 +109,11 @@ def describe(oracle: Oracle, settings: Settings) -> Json:
 
 
 def open_database(settings: Settings, clock: Clock = system_clock) -> Database:
-    """Migrated, and with the default boards."""
+    """Migrated, and with the default boards and a signing key."""
     db = Database(settings.database())
     migrate(db)
     with db.transaction() as tx:
+        signing.install_key(tx)
         boards.install_defaults(tx, clock())
         results.sum_up_again(tx, ranking_queries.unsummed_runs(tx))
     return db

@@ -19,6 +19,7 @@ GET /subjects/
 GET /subjects ?q={name}
 GET /subjects/{name:path}
 GET /disputes
+GET /disputes ?q={name}
 GET /disputes/{dispute_id}
 GET /docs
 GET /openapi.json
@@ -55,7 +56,9 @@ GET /v1/leaderboard ?board={board_id}
 GET /v1/leaderboard ?board={board_id}&format=csv
 GET /v1/compare ?board={board_id}&a=winner&b=quitter
 GET /v1/oracles/{oracle_id}
+GET /v1/signing-key
 GET /v1/disputes
+GET /v1/disputes ?q={name}
 GET /v1/disputes/{dispute_id}
 POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_audit","arguments":{"session_id":"{session_id}"}}}
 POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_leaderboard","arguments":{"board":"{board_id}"}}}
@@ -75,6 +78,8 @@ POST /v1/sessions/{session_id}/withhold {"reason":null}
 POST /v1/snapshots/{sha256}/withhold {"reason":null}
 POST /v1/disputes {"session":"{session_id}","turn":1,"reason":"Why?"}
 POST /v1/disputes/{dispute_id}/decision {"reason":"Because."}
+POST /v1/disputes/{dispute_id}/rescore
+POST /v1/disputes/{dispute_id}/reversal {"reason":"Because."}
 POST /v1/runs {"board":"{board_id}"}
 POST /v1/runs/{run_id}/sessions ?index=1
 POST /v1/runs/{run_id}/resign

@@ -9,8 +9,9 @@ from prometheus_client import generate_latest
 from app.api.parameters import ADMIN_ONLY, PageWindow, TheReferee, new_router
 from app.services import accounts, upkeep
 from app.services.accounts import AgentChange, AgentView, AgentWithKey
-from app.services.audit import disputes
-from app.services.audit.disputes import DisputeView, NewDecision, Withholding
+from app.services.audit import decisions, disputes
+from app.services.audit.decisions import NewDecision, NewRescore, NewReversal
+from app.services.audit.disputes import DisputeView, Withholding
 from app.services.paging import Page
 from app.services.play import spending
 from app.services.play.spending import SpendingReport
@@ -114,7 +115,20 @@ def void_run(referee: TheReferee, run_id: str, voiding: Voiding) -> RunView:
 
 @router.post("/v1/disputes/{dispute_id}/decision", summary="Decide a dispute")
 def decide(referee: TheReferee, dispute_id: str, new: NewDecision) -> DisputeView:
-    return disputes.decide(referee, dispute_id, new)
+    return decisions.decide(referee, dispute_id, new)
+
+
+@router.post("/v1/disputes/{dispute_id}/rescore", summary="Rescore the rounds with the same move")
+def rescore(referee: TheReferee, dispute_id: str, new: NewRescore | None = None) -> DisputeView:
+    """The dispute lists them as `other_rounds`. Those that are rescored already are skipped."""
+    return decisions.rescore(referee, dispute_id, new or NewRescore())
+
+
+@router.post(
+    "/v1/disputes/{dispute_id}/reversal", summary="Undo a dispute's rescores and correction"
+)
+def reverse(referee: TheReferee, dispute_id: str, new: NewReversal) -> DisputeView:
+    return decisions.reverse(referee, dispute_id, new)
 
 
 @router.post("/v1/sessions/{session_id}/withhold", summary="Withhold a round's audit")

@@ -9,11 +9,12 @@ from app.api.parameters import PageWindow, Reader, TheReferee, anyone_doing, new
 from app.api.sheets import Bom, sheet
 from app.game.wire import json_line
 from app.services.admission import Caller
-from app.services.audit import audits, disputes, reports, rulings
+from app.services.audit import audits, disputes, reports, rulings, signing
 from app.services.audit.audits import Audit
 from app.services.audit.disputes import DisputeView, NewDispute
 from app.services.audit.reports import RunReport, TurnLine
 from app.services.audit.rulings import RulingView, SubjectReport
+from app.services.audit.signing import PublicKey
 from app.services.paging import Page
 from app.store.tables import DisputeStatus
 
@@ -21,6 +22,9 @@ router = new_router("Audit")
 
 Include = Annotated[
     Literal["snapshots"] | None, Query(description="Adds the sources' texts, for `q20 verify`.")
+]
+Words = Annotated[
+    str, Query(max_length=1000, description="Whole words. Those in quotes must come in that order.")
 ]
 Variant = Annotated[str | None, Query(description="Picks one of several subjects of this name.")]
 
@@ -64,6 +68,11 @@ def export_run(referee: TheReferee, run_id: str, include: Include = None) -> Jso
     )
 
 
+@router.get("/v1/signing-key", summary="The public key that checks audits and exports")
+def read_signing_key(referee: TheReferee, _: Reader) -> PublicKey:
+    return signing.public_key(referee)
+
+
 @router.get("/v1/runs/{run_id}/report", summary="Where a revealed run's turns went")
 def read_report(referee: TheReferee, _: Reader, run_id: str) -> RunReport:
     return reports.of_run(referee, run_id)
@@ -100,9 +109,10 @@ def search_rulings(
     _: Reader,
     window: PageWindow,
     subject: Annotated[str, Query(examples=["Mario"])],
-    q: Annotated[str, Query(max_length=1000, description="Whole words, in move or excerpt.")] = "",
+    q: Words = "",
     variant: Variant = None,
 ) -> Page[RulingView]:
+    """`q` searches moves and their excerpts. The exact question comes first."""
     return rulings.search(referee, subject, q, window, variant)
 
 
@@ -119,9 +129,14 @@ def dispute(
 
 @router.get("/v1/disputes", summary="Decided disputes; for the admin, open ones too")
 def list_disputes(
-    referee: TheReferee, caller: Reader, window: PageWindow, status: DisputeStatus | None = None
+    referee: TheReferee,
+    caller: Reader,
+    window: PageWindow,
+    status: DisputeStatus | None = None,
+    q: Words = "",
 ) -> Page[DisputeView]:
-    return disputes.listing(referee, status, caller.is_admin, window)
+    """`q` searches the subject's name, the move, the reason and the decision."""
+    return disputes.listing(referee, status, caller.is_admin, window, q)
 
 
 @router.get("/v1/disputes/{dispute_id}", summary="A dispute, and its decision")

@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -228,9 +228,19 @@ def void(context: Context, run: str, reason: Reason) -> None:
 
 
 @commands.command(rich_help_panel="Corrections")
-def disputes(context: Context, status: Literal["open", "upheld", "rejected"] | None = None) -> None:
+def disputes(
+    context: Context,
+    status: Literal["open", "upheld", "rejected"] | None = None,
+    search: Annotated[str | None, typer.Option(help="Whole words, or a quoted phrase.")] = None,
+) -> None:
     """List disputes."""
-    show(context.obj.items("/v1/disputes", status=status))
+    show(context.obj.items("/v1/disputes", status=status, q=search))
+
+
+@commands.command(rich_help_panel="Corrections")
+def dispute(context: Context, dispute: str) -> None:
+    """Show a dispute, with the other rounds that sent the same move."""
+    _show_dispute(context.obj.call("GET", "/v1/disputes/{}", dispute))
 
 
 @commands.command(rich_help_panel="Corrections")
@@ -259,8 +269,39 @@ def decide(
 ) -> None:
     """Decide a dispute. Turns never change, and scores only with --rescore or --drop-subject."""
     remedy = {"rescore": rescore or drop_subject, "drop_subject": drop_subject}
-    answer = answer and answer.upper()
-    context.obj.post("/v1/disputes/{}/decision", dispute, reason=reason, answer=answer, **remedy)
+    body = {"reason": reason, "answer": answer and answer.upper(), **remedy}
+    _show_dispute(context.obj.call("POST", "/v1/disputes/{}/decision", dispute, body=body))
+
+
+@commands.command(rich_help_panel="Corrections")
+def rescore(
+    context: Context,
+    dispute: str,
+    session: Annotated[
+        list[str] | None, typer.Option(help="Only this round. Give it once for each.")
+    ] = None,
+    any_description: Annotated[
+        bool,
+        typer.Option("--any-description", help="Also guesses of that name, described otherwise."),
+    ] = False,
+) -> None:
+    """Rescore every round that sent an upheld dispute's move, and got the wrong answer."""
+    body = {"sessions": session, "any_description": any_description}
+    _show_dispute(context.obj.call("POST", "/v1/disputes/{}/rescore", dispute, body=body))
+
+
+@commands.command(rich_help_panel="Corrections")
+def reverse(
+    context: Context,
+    dispute: str,
+    reason: Reason,
+    keep_correction: Annotated[
+        bool, typer.Option("--keep-correction", help="Undo only the rescores.")
+    ] = False,
+) -> None:
+    """Undo a dispute's rescores and its correction. The decision and the reversal both show."""
+    route = "/v1/disputes/{}/reversal"
+    context.obj.post(route, dispute, reason=reason, keep_correction=keep_correction)
 
 
 @commands.command(rich_help_panel="Corrections")
@@ -297,6 +338,26 @@ def prune(
 ) -> None:
     """Delete old practice rounds and unused snapshots. What runs and disputes need is kept."""
     context.obj.post("/v1/prune", days=days)
+
+
+def _show_dispute(dispute: dict[str, Any]) -> None:
+    """And tells the operator, on stderr, what is left to do for the other rounds."""
+    show(dispute)
+    if not dispute["new_answer"] or dispute["reversals"]:
+        return
+    left = [each for each in dispute["other_rounds"] if not each["rescored"]]
+    ready = [each for each in left if not each["waiting"]]
+    command = f"q20 admin rescore {dispute['id']}"
+    advice = {
+        f"sent the same move; to rescore them: {command}": [e for e in ready if e["same_move"]],
+        f"described that name otherwise; if they fit: {command} --any-description": [
+            each for each in ready if not each["same_move"]
+        ],
+        "can be rescored once they and this round are revealed": [e for e in left if e["waiting"]],
+    }
+    for words, turns in advice.items():
+        if rounds := {each["session"] for each in turns}:
+            typer.echo(f"q20: {len(rounds)} other round(s) {words}", err=True)
 
 
 def _change(api: "AdminApi", agent: str, **changes: object) -> None:

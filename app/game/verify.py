@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from math import isclose
 from typing import Any
 
-from app.game import receipts, scoring
+from app.game import receipts, scoring, signatures
 from app.game.contract import Ask, Guess, Move, Violation, parse
 from app.game.editions import EDITIONS
 from app.game.rounds import FORFEITS, State, advance, score
@@ -25,29 +25,51 @@ FRACTIONS = {
     "seconds",
     "unitemised_usd",
 }
+REMEDIES = ("won", "round_excluded", "subject_dropped", "cut_short")
+SINCE_SIGNING = "reversed_rescores"  # a field that no audit of an earlier release has
+SHIPPED_KINDS = {"q20:description": "description", "q20:dossier": "dossier"}  # by URL
 
 
 class Unverified(Exception):
     """The first thing in an audit that doesn't hold."""
 
 
-def verify(audit: Any, kept_receipts: Iterable[str] = ()) -> None:
+def verify(audit: Any, kept_receipts: Iterable[str] = (), key: str | None = None) -> str | None:
+    """Returns the public key that signed it, if one did. With `key`, that one must have."""
     with _well_formed("audit"):
         _check_kept(kept_receipts, _check_round(_respelt(audit)))
+        return _check_signature(audit, key)
 
 
-def verify_run(run: Any, audits: Sequence[Any], kept_receipts: Iterable[str] = ()) -> None:
-    """A run's export: each of its rounds, and the score that they make."""
-    chain = []
+def verify_run(
+    run: Any, audits: Sequence[Any], kept_receipts: Iterable[str] = (), key: str | None = None
+) -> str | None:
+    """A run's export: each of its rounds, and the score that they make. Returns as `verify`."""
+    chain, signers = [], set()
     with _well_formed("export"):
         for audit in audits:
             try:
                 _require("withheld" not in audit, "it is withheld, so it can't be checked")
                 chain += _check_round(_respelt(audit))
+                signers.add(_check_signature(audit, key))
             except Unverified as error:
                 raise Unverified(f"round {audit['id']}: {error}") from error
         _check_run(run, {audit["id"]: audit for audit in audits})
         _check_kept(kept_receipts, chain)
+        signer = _check_signature(run, key)
+        _require(signers <= {signer}, "the run and its rounds are not signed by one key")
+        return signer
+
+
+def _check_signature(record: Json, key: str | None) -> str | None:
+    if "signature" not in record:
+        _require(SINCE_SIGNING not in record, "its signature was removed")
+        _require(key is None, "it is unsigned, so the referee's key can't vouch for it")
+        return None
+    _require(signatures.holds(record), "the signature doesn't match: the record was altered")
+    signer: str = record["signature"]["public_key"]
+    _require(key in (None, signer), f"it is signed by {signer}, which is not the referee's key")
+    return signer
 
 
 @contextmanager
@@ -98,7 +120,7 @@ def _check_round(audit: Json) -> list[str]:
     chain = [receipts.commitment(salt, audit["subject"]["name"])]
     _require(chain[0] == audit["commitment"], "the commitment doesn't match the salt and subject")
 
-    snapshots = audit.get("snapshots") or {}
+    snapshots = {} if audit.get("snapshots") is None else audit["snapshots"]
     for digest, text in snapshots.items():
         _require(text is None or sha256(text) == digest, f"snapshot {digest} was altered")
 
@@ -122,6 +144,9 @@ def _check_round(audit: Json) -> list[str]:
     points = score(edition, state)
     _require(audit["score"] == points, f"the rules give the score {points}")
     _require(audit.get("counted", state.counted) == state.counted, "the round's count is wrong")
+    _require(audit.get("limit", edition.limit) == edition.limit, f"the limit is {edition.limit}")
+    used = {e["snapshot"] for turn in audit["turns"] for e in _passages(turn)}
+    _require(snapshots.keys() <= used, "it holds a snapshot that none of its rulings used")
     _check_rescores(audit)
     chain.append(
         receipts.closing_receipt(
@@ -129,7 +154,7 @@ def _check_round(audit: Json) -> list[str]:
         )
     )
     _require(chain[-1] == audit["closing_receipt"], "the closing receipt doesn't match")
-    if "checksum" in audit:
+    if "checksum" in audit or "signature" in audit:
         _require(
             audit["checksum"] == receipts.checksum(audit),
             "the checksum doesn't match: a field outside the receipts was altered",
@@ -138,14 +163,31 @@ def _check_round(audit: Json) -> list[str]:
 
 
 def _check_rescores(audit: Json) -> None:
-    rescores, spent = audit.get("rescores", ()), [0, *(t.get("counted") for t in audit["turns"])]
-    won = [spent[each["turn"] - 1] for each in rescores if each["remedy"] == "won"]
+    rescores = audit.get("rescores", ())
+    for each in [*rescores, *audit.get("reversed_rescores", ())]:
+        _check_rescore(audit, each)
+    won = [each["score"] for each in rescores if each["remedy"] == "won"]
     corrected, excluded = min(won, default=audit["score"]), len(won) < len(rescores)
     _require(
         (audit.get("corrected_score", corrected), audit.get("excluded", excluded))
         == (corrected, excluded),
         "the corrected score doesn't follow from the appeals",
     )
+
+
+def _check_rescore(audit: Json, rescore: Json) -> None:
+    remedy, number, turns = rescore["remedy"], rescore["turn"], audit["turns"]
+    _require(remedy in REMEDIES, f"no appeal has the remedy {remedy}")
+    _require(remedy == "won" or audit["run"], "an appeal took a practice round out of a run")
+    if remedy == "subject_dropped" and number is None:
+        return
+    _require(number in range(1, len(turns) + 1), f"an appeal names turn {number}, which it lacks")
+    if remedy == "won":
+        is_guess = isinstance(_check_move(turns[number - 1]), Guess)
+        _require(is_guess, f"an appeal wins at turn {number}, which is no guess")
+        # A right guess is free, so the round scores what had been spent before it.
+        spent = turns[number - 2]["counted"] if number > 1 else 0
+        _require(rescore["score"] == spent, f"a win at turn {number} scores {spent}")
 
 
 def _check_run(run: Json, audits: Mapping[str, Json]) -> None:
@@ -187,6 +229,8 @@ def _check_move(turn: Json) -> Move:
     move = parse(raw, turn["finish_reason"], turn.get("raw_size"))
     kind = move.kind if isinstance(move, Violation) else None
     _require(turn["violation"] == kind, f"by the contract, its violation is {kind}")
+    action = {Ask: "ASK", Guess: "GUESS"}.get(type(move))
+    _require(turn.get("action", action) == action, "the action is not the one in the reply")
     played = vars(move) if isinstance(move, Ask | Guess) else {}
     for field in ("question", "name", "description"):
         shown = turn.get(field, played.get(field))
@@ -201,8 +245,15 @@ def _check_receipt(turn: Json, salt: str, previous: str) -> str:
     return receipt
 
 
+def _passages(turn: Json) -> list[Json]:
+    return [*turn["excerpts"], *turn.get("uncited", ())]
+
+
 def _check_excerpts(turn: Json, snapshots: Json) -> None:
-    for excerpt in [*turn["excerpts"], *turn.get("uncited", ())]:
+    for excerpt in _passages(turn):
+        if kind := excerpt.get("kind"):
+            shipped = kind if kind in SHIPPED_KINDS.values() else None
+            _require(shipped == SHIPPED_KINDS.get(excerpt["url"]), "an excerpt's kind is wrong")
         digest, start, end = excerpt["snapshot"], excerpt["start"], excerpt["end"]
         _require(
             digest in snapshots,
@@ -212,6 +263,7 @@ def _check_excerpts(turn: Json, snapshots: Json) -> None:
         if text is None:
             cited = excerpt in turn["excerpts"]
             _require(not cited, f"snapshot {digest} is withheld, so its excerpt can't be checked")
+            _require(excerpt["text"] is None, f"snapshot {digest} was removed")
             continue
         _require(
             0 <= start < end <= len(text) and text[start:end] == excerpt["text"],

@@ -51,6 +51,18 @@ def paged(
     return page
 
 
+def in_order(
+    tx: Transaction, model: type[R], ids: list[str], window: Window
+) -> tuple[list[R], str | None]:
+    """A page of the rows that a search has put in order, and the cursor of the next."""
+    if window.cursor and window.cursor not in ids:
+        raise Invalid("cursor: send the `next` of an earlier page of this search, unchanged")
+    start = ids.index(window.cursor) + 1 if window.cursor else 0
+    shown = ids[start : start + window.limit]
+    rows = {vars(row)["id"]: row for row in tx.among(model, "id", shown)}
+    return [rows[each] for each in shown], shown[-1] if start + len(shown) < len(ids) else None
+
+
 def _position(cursor: str | None) -> queries.Position | None:
     if not cursor:
         return None

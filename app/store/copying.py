@@ -38,7 +38,7 @@ def back_up(source: Database, file: Path) -> int:
     partial = file.with_name(f"{file.name}.{os.getpid()}.partial")
     target = Database(partial)
     try:
-        partial.touch(mode=0o600)  # it holds salts and sealed subjects
+        partial.touch(mode=0o600)  # it holds salts, sealed subjects and the signing key
         copied = copy(source, target)
         target.close()
         partial.rename(file)

@@ -9,11 +9,20 @@ import sqlalchemy as sa
 
 from app.game.contract import Action, caseless
 from app.game.wire import canonical, sha256
-from app.store.queries import boards, corrections, revealed, rulings, sessions, subjects
+from app.store.queries import (
+    boards,
+    corrections,
+    revealed,
+    reversed_in,
+    rulings,
+    sessions,
+    subjects,
+)
 from app.store.tables import Correction, Session
 from app.store.transaction import Transaction
 
 _DISPUTED = corrections.join(sessions)
+_REVERSED = reversed_in(corrections, "correction")
 _NEWEST_FIRST = corrections.c.created_at.desc(), corrections.c.dispute_id
 
 
@@ -32,6 +41,7 @@ _REACHING = (
     .where(
         corrections.c.topic_key == sa.bindparam("topic"),
         _on_subject(sa.bindparam("subject")),
+        ~_REVERSED,
         revealed(sessions)
         | (sessions.c.id == sa.bindparam("round"))
         | sessions.c.board_id.in_(_UNDRAWN),
@@ -45,6 +55,7 @@ _LATEST_PUBLIC_ANSWER = (
     .where(
         corrections.c.move_key == rulings.c.move_key,
         _on_subject(rulings.c.subject_key),
+        ~_REVERSED,
         revealed(sessions),
         # Where spelling is barred, UNKNOWN stays the answer.
         ~(corrections.c.spelling & (rulings.c.answer == "UNKNOWN")),
@@ -77,6 +88,20 @@ def reaching(tx: Transaction, session: Session, action: Action) -> list[Correcti
     }
     found = tx.select(Correction, _REACHING, asked)
     return [each for each in found if session.spelling or not each.spelling]
+
+
+def public(tx: Transaction, subject_key: str) -> list[Correction]:
+    """Those on this subject that stand, and that every round gets. The newest comes first."""
+    where = _on_subject(sa.literal(subject_key)), ~_REVERSED, revealed(sessions)
+    query = sa.select(corrections).select_from(_DISPUTED).where(*where)
+    return tx.select(Correction, query.order_by(*_NEWEST_FIRST))
+
+
+def reversed_rulings(tx: Transaction, ruling_ids: list[str]) -> set[str]:
+    """Which of these were made by a correction that has since been reversed."""
+    where = corrections.c.ruling_id.in_(ruling_ids), _REVERSED, revealed(sessions)
+    query = sa.select(corrections.c.ruling_id).select_from(_DISPUTED).where(*where)
+    return set(tx.execute(query).scalars())
 
 
 def superseding_answers(tx: Transaction, ruling_ids: list[str]) -> dict[str, str | None]:

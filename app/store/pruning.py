@@ -6,7 +6,17 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from app.store import tables
-from app.store.queries import counters, disputes, holds, lapsed, rulings, sessions, snapshots, turns
+from app.store.queries import (
+    counters,
+    disputes,
+    holds,
+    lapsed,
+    rescores,
+    rulings,
+    sessions,
+    snapshots,
+    turns,
+)
 from app.store.tables import table_of
 from app.store.transaction import Transaction
 
@@ -23,17 +33,18 @@ def purge(tx: Transaction, now: datetime) -> None:
 
 
 def delete_practice(tx: Transaction, before: datetime) -> int:
-    """Some ended practice rounds, but none that is disputed, withheld or met a rechecked ruling."""
+    """Some ended practice rounds: none that is disputed, rescored, withheld or rechecked."""
     rechecked = turns.join(rechecks, rechecks.c.ruling_id == turns.c.ruling_id)
     old = sa.select(sessions.c.id).where(
         sessions.c.run_id.is_(None),
         sessions.c.finished_at < before,
         sessions.c.withheld_reason.is_(None),
-        ~sa.exists().where(disputes.c.session_id == sessions.c.id),  # a rescore has a dispute
+        ~sa.exists().where(disputes.c.session_id == sessions.c.id),
+        ~sa.exists().where(rescores.c.session_id == sessions.c.id),
         ~sa.exists().select_from(rechecked).where(turns.c.session_id == sessions.c.id),
     )
     ids = tx.execute(old.limit(BATCH)).scalars().all()
-    # A dispute locks its turn, so after this none is on its way.
+    # A dispute or a rescore locks its turn, so after this none is on its way.
     tx.execute(sa.select(turns.c.turn).where(turns.c.session_id.in_(ids)).with_for_update())
     ids = tx.execute(old.where(sessions.c.id.in_(ids))).scalars().all()
     tx.execute(turns.delete().where(turns.c.session_id.in_(ids)))

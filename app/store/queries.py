@@ -19,6 +19,8 @@ counters = table_of(tables.Counter)
 disputes = table_of(tables.Dispute)
 holds = table_of(tables.Hold)
 members = table_of(tables.Member)
+rescores = table_of(tables.Rescore)
+reversals = table_of(tables.Reversal)
 rulings = table_of(tables.StoredRuling)
 runs = table_of(tables.Run)
 sessions = table_of(tables.Session)
@@ -51,6 +53,12 @@ NOW = sa.bindparam("now", type_=runs.c.deadline.type)
 def lapsed(by: datetime | sa.BindParameter[datetime]) -> Condition:
     """The rulings that are too old to reuse."""
     return rulings.c.lapses_at.is_not(None) & (rulings.c.lapses_at <= by)
+
+
+def reversed_in(of: sa.FromClause, part: tables.Undone) -> Condition:
+    """The rescores or corrections that a reversal has undone."""
+    undone = reversals.c.dispute_id == of.c.dispute_id, reversals.c.undoes == part
+    return sa.exists().where(*undone).correlate(of)
 
 
 def is_revealed(tx: Transaction, model: type[Board | Run | Session], row_id: str) -> bool:

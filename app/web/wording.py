@@ -102,8 +102,8 @@ TIME_MEASURED = (
 
 BASES = {
     "evidence": "From evidence",
-    "knowledge": "From knowledge: no passage bears it out, so none is cited",
-    "absence": "From the sources’ silence: they don’t say so, and none is cited",
+    "knowledge": "From knowledge: the oracle cited no passage",
+    "absence": "From silence: the oracle found nothing that says so, and cited no passage",
     "none": "No basis: it could not be settled",
 }
 
@@ -123,12 +123,19 @@ FLAGS = {
     "spelling": "A question is about spelling or alphabetical order.",
     "correction": "The answer is the operator’s correction of an earlier ruling.",
     "superseded": "The operator has since corrected the ruling. The transcript stands.",
+    "reversed": "The operator has since taken that correction back. The transcript stands.",
 }
 
 REMEDIES = {
     "won": "The guess should have won, so the round ends at that turn.",
     "round_excluded": "A wrong answer can’t be replayed, so the round is out of its run’s score.",
     "subject_dropped": "The subject is dropped from the board, and from everyone’s score.",
+    "cut_short": "The win had ended the round in mid-play, so the round is out of its run’s score.",
+}
+
+UNDONE = {
+    "rescores": "The changes to scores are undone.",
+    "correction": "The correction is withdrawn, so later play no longer gets it.",
 }
 
 WASTES = {

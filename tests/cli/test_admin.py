@@ -235,3 +235,29 @@ def test_each_failure_is_one_line_that_names_the_cure(admin, agent, chat):
     assert "like a q20 referee" in admin.fails("agents", Q20_URL=chat.url)
     assert "can't send" in admin.fails("register", "\udcff")
     assert "(run_not_found)" in admin.fails("extend", "run?days=1#")
+
+
+def test_the_operator_is_told_of_other_rounds_rescores_them_and_takes_it_back(admin, api):
+    games = [api.register(f"agent {number}").practise() for number in range(3)]
+    for game, description in zip(games, ("A plumber.", "A plumber.", "A hero."), strict=True):
+        game.guess("Jumpboy", description)
+        game.resign()
+    disputed = dispute(api, games[0], "An old name.")["id"]
+    assert [each["id"] for each in admin("disputes", "--search", "jumpboy old")] == [disputed]
+    assert len(admin("dispute", disputed)["other_rounds"]) == 2
+
+    def scores():
+        return [game.audit()["corrected_score"] for game in games]
+
+    told = admin.run("decide", disputed, "--reason", "So.", "--answer", "YES", "--rescore").stderr
+    assert (
+        f"1 other round(s) sent the same move; to rescore them: q20 admin rescore {disputed}"
+        in told
+    )
+    assert "--any-description" in admin.run("rescore", disputed).stderr
+    assert scores() == [0, 0, 51]
+    assert admin.run("rescore", disputed, "--session", games[2].id).stderr == ""
+    assert scores() == [0, 0, 0]
+    admin("reverse", disputed, "--reason", "A slip.")
+    assert scores() == [51, 51, 51]
+    assert "nothing_to_reverse" in admin.fails("reverse", disputed, "--reason", "Again.")

@@ -14,6 +14,7 @@ from tests import fake_chat
 from tests import relay as relays
 from tests.postgres import free_port
 from tests.referee import ok
+from tests.web.pages import uphold
 
 relay = relays.relay  # a fixture
 
@@ -155,9 +156,8 @@ def test_changing_or_removing_any_one_value_fails(game):
 
     for path in places(audit):
         for edit in (alter, lambda holder, key: holder.pop(key)):
-            if path != ("checksum",) or edit is alter:
-                with pytest.raises(Unverified):
-                    verify(edited(audit, path, edit))
+            with pytest.raises(Unverified):
+                verify(edited(audit, path, edit))
 
 
 @pytest.mark.parametrize(
@@ -182,9 +182,80 @@ def test_the_first_failure_is_named_even_if_the_checksum_is_forged(game, path, v
         verify(forged | {"checksum": receipts.checksum(forged)})
 
 
+def as_released(audit):
+    """Without what signing brought, and without the checksum, which anyone can delete."""
+    return {
+        k: v for k, v in audit.items() if k not in ("signature", "checksum", "reversed_rescores")
+    }
+
+
+@pytest.mark.parametrize(
+    ("appeal", "named"),
+    [
+        ({"remedy": "won", "turn": 1, "score": 0}, "turn 1, which is no guess"),
+        ({"remedy": "won", "turn": 2, "score": 1}, "turn 2, which is no guess"),
+        ({"remedy": "won", "turn": 0, "score": 0}, "turn 0, which it lacks"),
+        ({"remedy": "won", "turn": 3, "score": 0}, "a win at turn 3 scores 2"),
+        ({"remedy": "round_excluded", "turn": 1, "score": None}, "a practice round"),
+        ({"remedy": "pardon", "turn": 1, "score": None}, "no appeal has the remedy"),
+    ],
+)
+def test_an_appeal_against_the_rules_is_refused_even_unsigned(game, appeal, named):
+    forged = as_released(game.audit(include="snapshots"))
+    with pytest.raises(Unverified, match=named):
+        verify(forged | {"rescores": [appeal], "corrected_score": appeal["score"]}, [game.kept])
+
+
+def test_a_dossiers_excerpt_cannot_pass_for_an_articles_even_unsigned(game):
+    forged = as_released(game.audit(include="snapshots"))
+    forged["turns"][0]["excerpts"][0]["kind"] = "wikipedia"
+    with pytest.raises(Unverified, match="kind is wrong"):
+        verify(forged)
+
+
+def test_the_key_is_the_published_one_or_the_one_given(api, game, tmp_path):
+    file, saved = tmp_path / "audit.json", tmp_path / "key.json"
+    file.write_text(json.dumps(game.audit(include="snapshots")))
+    saved.write_bytes(api.get("/v1/signing-key").content)
+    key = json.loads(saved.read_text())["public_key"]
+    ways = [(file, "--key", each) for each in (key, key.upper(), saved, api.url)]
+    for arguments in [*ways, [f"{api.url}/sessions/{game.id}"]]:
+        code, line = run(*arguments)
+        assert (code, f"Signed by the referee's key {key}" in line) == (0, True), line
+        assert "forged" not in line
+    wrong = {"ab" * 32: "not the referee's key", "abc": "--key takes", file: "not a signing key"}
+    for given, cause in wrong.items():
+        code, line = run(file, "--key", given)
+        assert (code, cause in line) == (1, True), line
+
+
+def test_a_referee_is_held_to_the_key_that_it_publishes(api, game, relay):
+    url = f"{relay.url}/sessions/{game.id}"
+    relay.faults = {"GET signing-key": [(200, {}, json.dumps({"public_key": "ab" * 32}).encode())]}
+    assert "not the referee's key" in run(url)[1]
+    unsigned = json.dumps(as_released(game.audit(include="snapshots"))).encode()
+    relay.faults = {"GET audit": [(200, {}, unsigned)]}
+    assert "not verified: it is unsigned" in run(url)[1]
+    earlier_release = [(404, {}, api.get("/v1/no-such-route").content)]
+    relay.faults = {"GET audit": [(200, {}, unsigned)], "GET signing-key": earlier_release}
+    code, line = run(url)
+    assert (code, "It is unsigned" in line) == (0, True), line
+
+
+def test_without_the_key_it_says_what_could_be_forged_and_credits_no_appeal(api, game, tmp_path):
+    uphold(api, game, turn=3, answer="YES", rescore=True)
+    audit, file = game.audit(include="snapshots"), tmp_path / "audit.json"
+    for record, said in ((as_released(audit), "It is unsigned"), (audit, "give --key")):
+        file.write_text(json.dumps(record))
+        code, line = run(file, "--receipt", game.kept)
+        assert (code, said in line, "Not checked: that the referee made it" in line) == (0, 1, 1)
+        assert "score 3 as played (it claims 2 after appeals)" in line
+    assert "score 2 (3 as played)" in run(file, "--key", api.url)[1]
+
+
 def test_the_documented_test_vector_verifies():
     page = (Path(__file__).parents[2] / "docs/audits.md").read_text("utf-8")
     vector = json.loads(re.search(r"## Test vector.*?```json\n(.*?)```", page, re.DOTALL)[1])
-    verify(vector)
+    assert verify(vector) == vector["signature"]["public_key"]
     with pytest.raises(Unverified):
         verify(vector | {"score": 0})

@@ -26,13 +26,17 @@ def assert_holds(now, then, where):
 def test_a_released_database_opens_whole(file, tmp_path, database_url, serve, clock):
     sample = restore(file, tmp_path / "data", database_url)
     clock.advance(minutes=1)
-    agent = Visitor(serve().http, sample["key"])
+    api = serve()
+    agent, oracle_id = Visitor(api.http, sample["key"]), api.app.state.referee.oracle_id
     for path, then in sample["replies"].items():
         now = ok(agent.get(path))
+        if "waiting_since" in then and then["status"] == "active":  # for a new oracle's adoption
+            assert bool(now["waiting_since"]) == (now["oracle"] != oracle_id)
+            then["waiting_since"] = now["waiting_since"]
         assert_holds(now, then, path)
         if "audit" in path:
-            verify(then)
-            verify(now)
+            assert verify(then) is None  # unsigned
+            verify(now, key=ok(api.get("/v1/signing-key"))["public_key"])
     unfinished = Round(agent, ok(agent.get(sample["unfinished"])))
     ok(unfinished.send(unfinished.opened["pending"]["raw"]))
     assert unfinished.guess("Mario")["score"] == 2

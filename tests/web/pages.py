@@ -70,9 +70,11 @@ def hostile_site(api):
     session.send(f"\0\u202e{HOSTILE}{long * 50}".encode() + b"\xff")
     session.guess(f"Not {HOSTILE}", HOSTILE)
     agent.play_run(run=run, names=[HOSTILE], cost_usd=0.01)
-    api.register("rival").play_run("cup", [HOSTILE], questions=1)
+    api.register("rival").play_run("cup", [f"Not {HOSTILE}", HOSTILE], questions=1)
     dispute = uphold(api, session, reason=HOSTILE + long * 20, decision=HOSTILE)
-    uphold(api, session, 3, "YES", decision=HOSTILE, rescore=True)
+    undone = uphold(api, session, 3, "YES", decision=HOSTILE, rescore=True)
+    ok(api.admin.post(f"/v1/disputes/{undone['id']}/reversal", {"reason": HOSTILE + long * 20}))
+    won = uphold(api, session, 3, "YES", decision=HOSTILE, rescore=True)
     first, second = api.rows("cup")
     (subject,) = visit(api, "/boards/cup").find("//dd/a[starts-with(@href, '/subjects/')]/@href")
     return [
@@ -85,5 +87,7 @@ def hostile_site(api):
         f"/sessions/{session.id}",
         excerpt_path(session, session.audit()["turns"][0]["excerpts"][0]),
         subject,
-        f"/disputes/{dispute['id']}",
+        f"{subject}&q=script",
+        "/disputes?q=script",
+        *(f"/disputes/{each['id']}" for each in (dispute, won)),
     ]

@@ -41,15 +41,15 @@ def test_a_round_shows_all_that_its_audit_holds(api, agent, chat):
     assert "1 format error, which used 1 turn." in page.text
     assert "Guesser 4 calls" in page.text and "Judge 1 call," in page.text
     answers = page.texts("//article/header/span")
-    assert answers == ["NO", "FORMAT_ERROR", "NO", "YES"]
+    assert answers == ["No", "Format error", "No", "Yes"]
     verbatim = page.find("//pre/code/text()")
     assert {asked["recorded"], *(each["content"] for each in audit["opening"])} <= set(verbatim)
     assert "```json⟨U+0000⟩\ufffd" in verbatim
     opinions = page.texts("//*[@id='turn-1']//li/*[self::b or self::span]")
-    assert opinions == ["Oracle", "YES", "Reviewer", "NO", "Judge", "NO"]
+    assert opinions == ["Oracle", "Yes", "Reviewer", "No", "Judge", "No"]
     passages = asked["excerpts"] + asked["uncited"]
     assert page.find("//*[@id='turn-1']//blockquote/a/@href") == [
-        f"{excerpt_path(session, passage)}#excerpt" for passage in passages
+        f"{excerpt_path(session, passage)}&turn=1#excerpt" for passage in passages
     ]
     dossiers = sum(passage["kind"] == "dossier" for passage in passages)
     assert page.texts("//*[@id='turn-1']")[0].count("model-written") == dossiers > 0
@@ -136,12 +136,15 @@ def test_only_decided_disputes_are_listed_and_they_flag_the_round(api, session):
     ok(api.post("/v1/disputes", {"session": session.id, "turn": 1, "reason": "Unread spam."}))
     assert "No dispute has been decided" in visit(api.admin, "/disputes").text
 
-    uphold(api, session, reason="He is not.", decision="Quite right.")
+    decided = uphold(api, session, reason="He is not.", decision="Quite right.")
 
     listed = visit(api, "/disputes").text
     assert "He is not." in listed and "Quite right." in listed and "spam" not in listed
     (turn,) = visit(api, f"/sessions/{session.id}").texts("//*[@id='turn-1']")
-    assert "YES" in turn and "Later play gets NO" in turn and "Quite right." in turn
+    assert "? Yes " in turn and "Later play gets No" in turn and "Quite right." in turn
+    assert "The disputer wrote: He is not." in turn and "spam" not in turn
+    links = visit(api, f"/sessions/{session.id}").find("//*[@id='turn-1']//a/@href")
+    assert f"/disputes/{decided['id']}" in links
 
 
 def test_a_subjects_rulings_are_revealed_ones_paged_and_searched(api, agent):
@@ -203,7 +206,44 @@ def test_a_ruling_that_cites_nothing_says_what_it_rests_on(api, agent, chat, ans
     session = agent.practise()
     session.win(questions=1)
 
-    assert words in visit(api, f"/sessions/{session.id}").texts("//*[@id='turn-1']/p/b")[0]
+    page = visit(api, f"/sessions/{session.id}")
+    assert words in page.texts("//*[@id='turn-1']/p/b")[0]
+    assert "bears it out" not in page.text
+    read = [each["text"] for each in session.audit()["turns"][0]["uncited"]]
+    assert page.texts("//*[@id='turn-1']//blockquote") == read
+    assert page.texts("//*[@id='turn-1']//blockquote[not(ancestor::details)]") == read[:2] != []
+
+
+def test_a_reference_page_that_answered_404_is_named_on_its_turn(serve, tmp_path, web_folder):
+    lamp = entry("Lamp", reference_url=f"{web_folder}/gone.html")
+    (tmp_path / "catalog.json").write_text(dumps([lamp]))
+    api = serve(subjects=tmp_path / "catalog.json", sources="reference", fetch_allow="127.0.0.1")
+    session = api.register().practise("Lamp")
+    session.win(["Lamp"], questions=1)
+
+    for path in (f"/sessions/{session.id}", "/subjects/Lamp"):
+        assert "The reference address has no such page (HTTP 404)." in visit(api, path).text
+
+
+def test_a_win_that_was_overturned_is_not_headed_won(api, session):
+    uphold(api, session, turn=2)
+
+    page = visit(api, f"/sessions/{session.id}")
+
+    assert page.texts("//p[@class='lead']/span") == ["Win overturned"]
+    assert page.find("//meta[@name='description']/@content")[0].startswith("Win overturned")
+
+
+def test_a_doubtful_answer_is_given_in_words(api, agent, chat):
+    chat.respond = fake_chat.referee("RATHER_YES")
+    session = agent.practise(edition="1.1")
+    session.win(questions=1)
+    decided = uphold(api, session, answer="RATHER_NO")
+
+    for path in (f"/sessions/{session.id}", "/subjects/Mario", f"/disputes/{decided['id']}"):
+        page = visit(api, path)
+        said = page.texts("//main//*[contains(@class, 'answer')]") + page.find("//@aria-label")
+        assert {"Probably yes", "Probably no"} <= set(said) and "RATHER" not in " ".join(said)
 
 
 def test_two_subjects_of_one_name_each_have_a_page(api, agent):

@@ -19,7 +19,7 @@ def test_a_chat_models_roles_disagree_and_the_audit_shows_each(api, chat, page):
     win(page, "Mario")
 
     page.locator("#turn-1 summary").press("Enter")
-    expect(page.locator("#turn-1 .opinions .answer")).to_have_text(["YES", "NO", "NO"])
+    expect(page.locator("#turn-1 .opinions .answer")).to_have_text(["Yes", "No", "No"])
     expect(page.locator(".stats")).to_contain_text("$0.0400")
     excerpt = page.locator("#turn-1 blockquote a").first
     quoted = excerpt.text_content()

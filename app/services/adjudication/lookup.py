@@ -44,9 +44,9 @@ def hearing(
     oracle_id: str,
 ) -> Hearing:
     on_topic, shown = correction_queries.reaching(tx, session, action), normalise(action)
-    correction = _on_this_move(on_topic, action)
+    correction = on_this_move(on_topic, action)
     # An upheld name is as good as the subject's own: only its description is left to be judged.
-    name_upheld = isinstance(shown, Guess) and not correction and _name_is_upheld(on_topic)
+    name_upheld = not correction and upholding_name(on_topic, action) is not None
     key = play_queries.ruling_key(session, board, oracle_id, shown)
     if name_upheld and isinstance(shown, Guess):
         shown = Guess(records.load_subject(tx, session.subject_key).name, shown.description)
@@ -64,18 +64,29 @@ def known_ruling(tx: Transaction, heard: Hearing, now: datetime) -> LiveRuling |
     return None
 
 
-def _on_this_move(on_topic: list[Correction], action: Action) -> Correction | None:
+def on_this_move(on_topic: list[Correction], action: Action) -> Correction | None:
+    """The correction that answers the move, of those on its topic, which come newest first."""
     if not on_topic:
         return None
     key = correction_queries.move_key(action)
     if exact := [each for each in on_topic if each.move_key == key]:
         return exact[0]
-    name_alone = isinstance(action, Guess) and len(set(caseless(action))) == 1
-    return on_topic[0] if name_alone and _name_is_upheld(on_topic) else None
+    return upholding_name(on_topic, action) if is_name_alone(action) else None
 
 
-def _name_is_upheld(on_topic: list[Correction]) -> bool:
-    return bool(on_topic) and on_topic[0].answer == "YES"
+def upholding_name(on_topic: list[Correction], action: Action) -> Correction | None:
+    """A later NO to the name under another description refuses that description, not the name."""
+    if not isinstance(action, Guess):
+        return None
+    latest: dict[str, Correction] = {}
+    for each in on_topic:
+        latest.setdefault(each.move_key, each)
+    return next((each for each in latest.values() if each.answer == "YES"), None)
+
+
+def is_name_alone(action: Action) -> bool:
+    """Whether it is a guess whose description only repeats its name."""
+    return isinstance(action, Guess) and len(set(caseless(action))) == 1
 
 
 def _ruling_of(tx: Transaction, correction: Correction, session: Session) -> LiveRuling:

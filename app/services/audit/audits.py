@@ -13,21 +13,25 @@ from app.game.editions import EDITIONS
 from app.game.rounds import Outcome
 from app.game.wire import canonical, json_line, sha256
 from app.services import accounts
-from app.services.audit import rulings
-from app.services.audit.rulings import Excerpt, Grounds, Played, Sourced
+from app.services.audit import corrections, rulings, signing
+from app.services.audit.rulings import Decision, Excerpt, Grounds, Played, Sourced
+from app.services.audit.signing import Signature
 from app.services.errors import Forbidden, Withheld, found
 from app.services.outcomes import results
 from app.services.outcomes.figures import GUESSER, Usage, usage
 from app.services.play.sessions import RawReply
 from app.services.ranking import runs
+from app.services.ranking.runs import RunView
 from app.services.records import SubjectView, load_subject, move_of
 from app.services.referee import Referee
-from app.store import queries, ranking_queries
+from app.store import audit_queries, correction_queries, queries, ranking_queries, rescore_queries
 from app.store.tables import (
     Agent,
+    Correction,
     Dispute,
     Remedy,
     Rescore,
+    Reversal,
     Session,
     Snapshot,
     StoredOracle,
@@ -53,14 +57,22 @@ class AuditTurn(Grounds, Played, RawReply):
     referee_ms: int
     receipt: str | None
     open_disputes: int
+    other_decisions: list[Decision] = Field(description="On other turns that share its ruling.")
 
 
 class RescoreView(BaseModel):
     remedy: Remedy
-    turn: int | None = Field(description="The disputed one; null if it was another round's.")
+    turn: int | None = Field(description="This round's; null if another had the subject dropped.")
     score: int | None = Field(description="Of a round that was won at that turn.")
     reason: str
     created_at: datetime
+    dispute: str | None = Field(description="Null while the disputed round can't be read.")
+    disputed_here: bool = Field(description="False if the dispute was of another round.")
+
+
+class ReversedRescore(RescoreView):
+    reversal_reason: str
+    reversed_at: datetime
 
 
 class Calls(BaseModel):
@@ -88,7 +100,9 @@ class Audit(Usage):
     score: int | None = Field(description="As played, and as the closing receipt signs it.")
     corrected_score: int | None = Field(description="After appeals: the one that counts.")
     excluded: bool = Field(description="Whether an appeal took it out of its run's score.")
-    rescores: list[RescoreView]
+    overturned: bool = Field(description="Whether its winning guess has since been ruled wrong.")
+    rescores: list[RescoreView] = Field(description="Those that stand.")
+    reversed_rescores: list[ReversedRescore]
     format_errors: int
     format_compliance: float | None
     formats: dict[str, str] = Field(description="What a valid reply looks like, by action.")
@@ -103,10 +117,15 @@ class Audit(Usage):
     closing_receipt: str | None
     turns: list[AuditTurn]
     unanswered: RawReply | None = Field(description="An action that was bound but never ruled on.")
+    signature: Signature | None = None
     checksum: str = ""
     snapshots: dict[str, str | None] | None = Field(
         default=None, description="With `include=snapshots`: each text by hash; null if withheld."
     )
+
+
+class SignedRun(RunView):
+    signature: Signature
 
 
 class SnapshotView(Sourced):
@@ -115,10 +134,18 @@ class SnapshotView(Sourced):
 
 
 def read(referee: Referee, session_id: str, admin: bool = False, snapshots: bool = False) -> Audit:
+    audit = unsigned(referee, session_id, admin, snapshots)
+    audit.signature = signing.sign(referee, audit)
+    audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
+    return audit
+
+
+def unsigned(
+    referee: Referee, session_id: str, admin: bool = False, snapshots: bool = False
+) -> Audit:
+    """For a page, which shows neither signature nor checksum."""
     with referee.reading() as tx:
-        session = readable_session(tx, session_id, admin)
-        audit = _audit(tx, session)
-        audit.checksum = receipts.checksum(audit.model_dump(mode="json"))
+        audit = _audit(tx, readable_session(tx, session_id, admin))
         if snapshots:
             audit.snapshots = {
                 stored.sha256: None if stored.withheld_reason else stored.content.decode()
@@ -153,7 +180,8 @@ def export(referee: Referee, run_id: str, snapshots: bool) -> Iterator[str]:
     dealt = [each.session for subject in run.subjects for each in subject.rounds if each.session]
 
     def lines() -> Iterator[str]:
-        yield json_line(run.model_dump_json())
+        signed = SignedRun(**dict(run), signature=signing.sign(referee, run))
+        yield json_line(signed.model_dump_json())
         for session_id in dealt:
             try:
                 audit = read(referee, session_id, snapshots=snapshots)
@@ -203,8 +231,13 @@ def _audit(tx: Transaction, session: Session) -> Audit:
     used = usage(session, ranking_queries.ruled_turns(tx, session))
     oracle, ended = tx.one(StoredOracle, id=session.oracle_id).description, session.finished_at
     disputed = Counter(d.turn for d in tx.all(Dispute, session_id=session.id, status="open"))
-    rescores, reported = _rescores(tx, session), session.reported or {}
-    won = (rescore.score for rescore in rescores if rescore.score is not None)
+    (rescores, undone), reported = _rescores(tx, session), session.reported or {}
+    won = [rescore.score for rescore in rescores if rescore.score is not None]
+    public = correction_queries.public(tx, session.subject_key)
+    shown = [
+        _turn(tx, turn, grounds.get(turn.ruling_id or "", Grounds()), public, disputed[turn.turn])
+        for turn in turns
+    ]
     return Audit(
         **dict(used),
         id=session.id,
@@ -230,17 +263,16 @@ def _audit(tx: Transaction, session: Session) -> Audit:
         limit=EDITIONS[session.edition].limit,
         corrected_score=min(won, default=session.score),
         excluded=any(rescore.score is None for rescore in rescores),
+        overturned=session.outcome == "success" and not won and _is_overturned(shown[-1]),
         rescores=rescores,
+        reversed_rescores=undone,
         format_errors=used.replies - used.valid_replies,
         format_compliance=used.valid_replies / used.replies if used.replies else None,
         formats={kind.upper(): form for kind, form in (reported.get("formats") or FORMATS).items()},
         calls=reported.get("calls", {}) if reported else _calls(turns, grounds, used),
         flags=sorted({flag for each in grounds.values() for flag in each.flags}),
         duration_seconds=(ended - session.created_at).total_seconds() if ended else None,
-        turns=[
-            _turn(turn, grounds.get(turn.ruling_id or "", Grounds()), disputed[turn.turn])
-            for turn in turns
-        ],
+        turns=shown,
         unanswered=RawReply.of(bound[-1]) if session.pending else None,
     )
 
@@ -259,30 +291,53 @@ def _calls(turns: list[Turn], grounds: dict[str, Grounds], used: Usage) -> dict[
     return by_role
 
 
-def _rescores(tx: Transaction, session: Session) -> list[RescoreView]:
-    if session.board_id:
-        rescores = tx.all(Rescore, board_id=session.board_id)
-    else:
-        rescores = tx.all(Rescore, session_id=session.id)
-    return [
-        RescoreView(
-            remedy=each.remedy,
-            score=each.score,
-            reason=each.reason,
-            created_at=each.created_at,
-            turn=each.turn if each.session_id == session.id else None,
-        )
-        for each in results.bearing_on(rescores, session.id, session.subject_key)
-    ]
+def _rescores(tx: Transaction, session: Session) -> tuple[list[RescoreView], list[ReversedRescore]]:
+    """Those that stand, and those that were reversed."""
+    where = {"board_id": session.board_id} if session.board_id else {"session_id": session.id}
+
+    def views(found: list[Rescore]) -> Iterator[tuple[Rescore, RescoreView]]:
+        for each in results.bearing_on(found, session.id, session.subject_key):
+            yield each, _rescore(tx, each, session)
+
+    undone = []
+    for each, view in views(rescore_queries.undone(tx, **where)):
+        reversal = tx.one(Reversal, dispute_id=each.dispute_id, undoes="rescores")
+        why, when = reversal.reason, reversal.created_at
+        undone.append(ReversedRescore(**dict(view), reversal_reason=why, reversed_at=when))
+    return [view for _, view in views(rescore_queries.standing(tx, **where))], undone
 
 
-def _turn(turn: Turn, grounds: Grounds, open_disputes: int) -> AuditTurn:
+def _rescore(tx: Transaction, rescore: Rescore, session: Session) -> RescoreView:
+    is_public = audit_queries.is_public_dispute(tx, rescore.dispute_id)
+    return RescoreView(
+        remedy=rescore.remedy,
+        score=rescore.score,
+        reason=rescore.reason,
+        created_at=rescore.created_at,
+        turn=rescore.turn if rescore.session_id == session.id else None,
+        dispute=rescore.dispute_id if is_public else None,
+        disputed_here=tx.one(Dispute, id=rescore.dispute_id).session_id == session.id,
+    )
+
+
+def _is_overturned(winning: AuditTurn) -> bool:
+    if winning.correction and winning.correction.same_move:
+        return winning.correction.answer != "YES"
+    return "reversed" in winning.flags
+
+
+def _turn(
+    tx: Transaction, turn: Turn, grounds: Grounds, public: list[Correction], open_disputes: int
+) -> AuditTurn:
     assert turn.answered_at and turn.counted is not None
     move = move_of(turn)
+    own = [d for d in grounds.decisions if (d.session, d.turn) == (turn.session_id, turn.turn)]
+    correction = corrections.standing(tx, public, move, turn.reply) if turn.ruling_id else None
     return AuditTurn(
         **dict(RawReply.of(turn)),
         **dict(Played.in_move(move)),
-        **dict(grounds),
+        **dict(grounds.model_copy(update={"decisions": own, "correction": correction})),
+        other_decisions=[each for each in grounds.decisions if each not in own],
         raw_size=turn.raw_size,
         violation=turn.violation,
         reply=turn.reply,

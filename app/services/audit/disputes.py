@@ -1,4 +1,4 @@
-"""Disputes, their decisions, and withholding. The past is never edited."""
+"""Raising and reading disputes, and withholding. The past is never edited."""
 
 from datetime import datetime
 
@@ -6,15 +6,18 @@ from pydantic import Field
 
 from app.services import accounts
 from app.services.admission import Caller
-from app.services.audit import corrections, rulings
+from app.services.audit import corrections, other_rounds, rulings
 from app.services.audit.audits import readable_session
-from app.services.audit.rulings import Grounds, Played
-from app.services.errors import Conflict, Invalid, found
+from app.services.audit.corrections import CorrectionView
+from app.services.audit.other_rounds import OtherRound
+from app.services.audit.rulings import Grounds, Played, ReversalView
+from app.services.errors import Invalid, found
 from app.services.fields import Line, Reason, Request
-from app.services.paging import Page, Window, paged
+from app.services.paging import Page, Window, in_order, paged
 from app.services.records import load_subject, move_of
 from app.services.referee import Referee
-from app.store import audit_queries, queries
+from app.store import audit_queries, correction_queries, queries
+from app.store.search import Search
 from app.store.tables import (
     Agent,
     Dispute,
@@ -28,28 +31,13 @@ from app.store.tables import (
 )
 from app.store.transaction import Transaction, new_id
 
+OPERATOR = Caller(is_admin=True)
+
 
 class NewDispute(Request):
     session: Line
     turn: int = Field(ge=1, le=1000)
     reason: Reason = Field(description="Made public once the operator has decided.")
-
-
-class NewDecision(Request):
-    answer: Line | None = Field(
-        default=None,
-        description="The right answer, for later play. Without it, or if it is the one that was "
-        "given, the ruling stands.",
-    )
-    reason: Reason = Field(description="Shown to everyone, once the round is revealed.")
-    rescore: bool = Field(
-        default=False,
-        description="A guess that should have won ends its round at that turn. Any other wrong "
-        "answer takes its round out of the run's score.",
-    )
-    drop_subject: bool = Field(
-        default=False, description="With `rescore`: drops the subject from the board, for everyone."
-    )
 
 
 class Withholding(Request):
@@ -71,6 +59,16 @@ class DisputeView(Played):
     grounds: Grounds | None = Field(description="The ruling's evidence, for the operator.")
     created_at: datetime
     decided_at: datetime | None
+    reversals: list[ReversalView] = Field(description="What the operator has since taken back.")
+    correction: CorrectionView | None = Field(
+        description="The one that now stands for this move, which may be another dispute's."
+    )
+    other_rounds: list[OtherRound] | None = Field(
+        default=None,
+        description="Those that sent the same question or name, and were answered as wrongly. The "
+        "operator sees all. Others see the revealed ones, once the dispute is upheld and revealed. "
+        "Null in a list of disputes.",
+    )
 
 
 def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
@@ -98,42 +96,39 @@ def dispute(referee: Referee, caller: Caller, new: NewDispute) -> DisputeView:
         return view(tx, tx.add(disputed), caller.is_admin)
 
 
-def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
-    if new.drop_subject and not new.rescore:
-        raise Invalid("drop_subject: it changes scores, so send rescore too")
-    with referee.writing() as tx:
-        disputed = found(tx.find(Dispute, id=dispute_id, lock=True), "dispute")
-        if disputed.decided_at:
-            raise Conflict(
-                "dispute_decided", "This dispute is decided. Open another to revisit it."
-            )
-        given = tx.one(Turn, session_id=disputed.session_id, turn=disputed.turn).reply
-        with tx.changing(disputed):
-            disputed.new_answer = None if new.answer == given else new.answer
-            disputed.status = "upheld" if disputed.new_answer or new.drop_subject else "rejected"
-            disputed.decision = new.reason
-            disputed.decided_at = referee.clock()
-        corrections.apply(tx, disputed, new.rescore, new.drop_subject)
-        return view(tx, disputed, admin=True)
-
-
 def read(referee: Referee, dispute_id: str, caller: Caller) -> DisputeView:
     """Whoever raised a dispute can follow it by its id."""
     with referee.reading() as tx:
         disputed = found(tx.find(Dispute, id=dispute_id), "dispute")
         _disputable(tx, disputed.session_id, caller)
-        return view(tx, disputed, caller.is_admin)
+        # Which rounds met the same subject would tell the agent of a hidden one what it is.
+        is_public = disputed.new_answer and audit_queries.is_public_dispute(tx, disputed.id)
+        shown = view(tx, disputed, caller.is_admin)
+        if caller.is_admin or is_public:
+            shown.other_rounds = other_rounds.of(tx, disputed, caller.is_admin)
+        return shown
 
 
 def listing(
-    referee: Referee, status: DisputeStatus | None, admin: bool, window: Window
+    referee: Referee, status: DisputeStatus | None, admin: bool, window: Window, text: str = ""
 ) -> Page[DisputeView]:
     """Open disputes are strangers' unread text, so only the admin sees them listed."""
     where = queries.matching(Dispute, status=status)
     if not admin:
         where.append(audit_queries.public_disputes())
     with referee.reading() as tx:
-        return paged(tx, Dispute, window, lambda disputed: view(tx, disputed, admin), *where)
+        if not text.strip():
+            return paged(tx, Dispute, window, lambda disputed: view(tx, disputed, admin), *where)
+        wanted = Search(text)
+        ids = [
+            each.id
+            for each in audit_queries.dispute_texts(tx, *where)
+            if wanted.matches(
+                [each.subject, each.reason, each.decision or "", *rulings.texts_sent(each.raw)]
+            )
+        ]
+        rows, cursor = in_order(tx, Dispute, ids, window)
+        return Page(items=[view(tx, each, admin) for each in rows], next=cursor, total=len(ids))
 
 
 def withhold_round(referee: Referee, session_id: str, new: Withholding) -> Withholding:
@@ -167,7 +162,9 @@ def view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
     # The operator's words, and a corrected answer, would tell a player of a hidden subject.
     shown = admin or queries.is_revealed(tx, Session, session.id)
     raiser = tx.one(Agent, id=disputed.agent_id) if disputed.agent_id else None
-    rescore = tx.find(Rescore, dispute_id=disputed.id)
+    made = tx.all(Rescore, dispute_id=disputed.id, session_id=session.id)
+    rescore = min(made, key=lambda each: each.created_at, default=None)
+    public = correction_queries.public(tx, session.subject_key) if shown else []
     ruling = tx.one(StoredRuling, id=disputed.ruling_id) if admin else None
     return DisputeView(
         **dict(Played.in_move(move_of(turn))),
@@ -185,4 +182,6 @@ def view(tx: Transaction, disputed: Dispute, admin: bool) -> DisputeView:
         new_answer=disputed.new_answer if shown else None,
         remedy=rescore.remedy if rescore else None,
         grounds=rulings.grounds(tx, [ruling])[ruling.id] if ruling else None,
+        reversals=rulings.reversals(tx, disputed.id, shown),
+        correction=corrections.standing(tx, public, move_of(turn), turn.reply),
     )

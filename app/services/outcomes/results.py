@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from app.game.editions import EDITIONS
 from app.services.outcomes import name_lists, standings
 from app.services.outcomes.figures import Result, figures, usage
-from app.store import ranking_queries
+from app.store import ranking_queries, rescore_queries
 from app.store.tables import Board, Rescore, Run, RunRound, Session
 from app.store.transaction import Transaction
 
@@ -20,7 +20,7 @@ def sum_up(tx: Transaction, run: Run) -> None:
     board = tx.one(Board, id=run.board_id)
     failure = EDITIONS[board.edition].failure_score
     dealt = {session.run_index: session for session in tx.all(Session, run_id=run.id)}
-    rescores, turns = tx.all(Rescore, board_id=board.id), defaultdict(list)
+    rescores, turns = rescore_queries.standing(tx, board_id=board.id), defaultdict(list)
     for turn in ranking_queries.ruled_turns(tx, run):
         turns[turn.session_id].append(turn)
     listing = name_lists.rounds_with_lists(tx, run)
@@ -84,5 +84,5 @@ def bearing_on(
 
 
 def win_on_appeal(tx: Transaction, session: Session) -> Rescore | None:
-    won = tx.all(Rescore, session_id=session.id, remedy="won")
+    won = rescore_queries.standing(tx, session_id=session.id, remedy="won")
     return min(won, key=lambda rescore: rescore.turn, default=None)

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from app.services.errors import Invalid
-from app.store import ranking_queries
-from app.store.tables import Board, Member, Rescore, RunRound
+from app.store import ranking_queries, rescore_queries
+from app.store.tables import Board, Member, RunRound
 from app.store.transaction import Transaction
 from subjects.subject import Subject
 
@@ -34,7 +34,7 @@ def subject_keys(tx: Transaction, board: Board) -> list[str]:
 
 
 def dropped(tx: Transaction, board: Board) -> set[str]:
-    rescores = tx.all(Rescore, board_id=board.id, remedy="subject_dropped")
+    rescores = rescore_queries.standing(tx, board_id=board.id, remedy="subject_dropped")
     return {rescore.subject_key for rescore in rescores}
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests import fake_chat
 from tests.referee import ok
+from tests.web.pages import visit
 
 QUESTION = "Is he a dentist?"
 
@@ -114,3 +115,47 @@ def test_letter_case_is_part_of_a_question(agent, chat):
     chat.respond = fake_chat.referee(lambda question: "YES" if "Turkey" in question else "NO")
     replies = [asked(agent, f"Is it a {word}?").reply for word in ("Turkey", "turkey", "Turkey")]
     assert replies == ["YES", "NO", "YES"]
+
+
+def test_refusing_one_description_leaves_the_name_upheld(api, agent):
+    game = agent.practise("Umbrella")
+    game.guess("Gamp", "An old word.")
+    game.resign()
+    correct(api, game, "YES")
+    mistaken = agent.practise("Umbrella")
+    mistaken.guess("Gamp", "The nurse in Dickens.")
+    correct(api, mistaken, "NO")
+    descriptions = ("The nurse in Dickens.", "It keeps the rain off.", "Gamp")
+    replies = [agent.practise("Umbrella").guess("Gamp", each)["reply"] for each in descriptions]
+    assert replies == ["NO", "YES", "YES"]
+
+
+def test_a_subjects_page_leads_with_the_answer_that_applies(api, agent, clock):
+    games = []
+    for question, edition in ((QUESTION, "1.0"), (QUESTION, "1.1"), (QUESTION.upper(), "1.0")):
+        games.append(asked(agent, question, edition=edition))
+        clock.advance(days=1)
+    decided = correct(api, games[0], "NO")
+    superseded = [f"Superseded Yes {day} Jun 2026, 09:00 UTC" for day in (3, 2, 1)]
+
+    page = visit(api, "/subjects/Mario")
+    assert page.texts("//article/header/span") == ["No"]
+    assert page.texts("//p[@class='standing']") == superseded
+    assert "This is the answer that applies. The operator corrected it on 4 Jun 2026" in page.text
+
+    asked(agent)
+    page = visit(api, "/subjects/Mario")
+    assert page.texts("//article/header/span") == ["No"]
+    assert page.texts("//p[@class='standing']")[1:] == superseded
+    listed = ok(api.get("/v1/rulings", subject="Mario"))["items"]
+    assert [each["flags"] for each in listed] == [["correction"], *[["superseded"]] * 3]
+    assert {each["correction"]["dispute"] for each in listed} == {decided["id"]}
+
+
+def test_a_dispute_says_what_later_play_gets_only_while_that_is_so(api, agent):
+    game = asked(agent)
+    first = correct(api, game, "NO")
+    rejected, second = correct(api, game, "YES"), correct(api, game, "UNKNOWN")
+    pages = [visit(api, f"/disputes/{each['id']}").text for each in (first, rejected, second)]
+    assert ["By another decision, later play gets Unknown" in each for each in pages] == [1, 1, 0]
+    assert ["Later play gets" in each or "ruling stands" in each for each in pages] == [0, 0, 1]

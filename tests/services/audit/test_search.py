@@ -4,13 +4,16 @@ import json
 
 import pytest
 import sqlalchemy as sa
+from hypothesis import given
+from hypothesis import strategies as st
 
 from app.main import open_database
 from app.store import queries, search
 from app.store.tables import StoredRuling
 from tests import fake_chat
-from tests.referee import ok
+from tests.referee import ok, refusal
 from tests.store.samples import SAMPLES, restore
+from tests.web.pages import HOSTILE, uphold, visit
 
 CAT, PLACE, CAFE, TOKYO = "Is it a cat?", "Is it a location?", "Is it in a Café?", "它在东京吗"
 
@@ -81,3 +84,61 @@ def test_a_released_databases_rulings_are_found(tmp_path, database_url, serve):
     cited = next(each for each in everything if each["excerpts"])
     assert cited["question"] in found(api, cited["question"], "Kettle")
     assert cited["question"] in found(api, cited["excerpts"][0]["text"], "Kettle")
+
+
+def test_the_exact_question_comes_first_and_every_match_is_paged(api, chat):
+    game = api.register("other").practise("Lamp")
+    chat.respond = fake_chat.referee(cite=[])
+    later = [f"Is it a cat of kind {number}?" for number in range(21)]
+    for question in ["A cat, is it?", *later]:
+        game.ask(question)
+    game.resign()
+    assert found(api, "is it a cat") == [CAT, *reversed(later), "A cat, is it?"]
+
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = ok(api.get("/v1/rulings", subject="Lamp", q=CAT, limit=10, cursor=cursor))
+        seen, cursor = seen + [each["question"] for each in page["items"]], page["next"]
+    assert seen == found(api, CAT)
+    assert refusal(api.get("/v1/rulings", subject="Lamp", q=CAT, cursor="x"))[0] == 422
+
+
+def test_words_in_quotes_must_come_in_that_order(api):
+    expected = {
+        **{q: [CAT] for q in ("cat a", '"a cat" it', "“A CAT”", '"cat a')},
+        **{q: [] for q in ('"cat a"', '"it cat"', '"harbour the"', '"location it"')},
+        '"by the harbour" location': [PLACE],
+        '"a cafe"': [CAFE],
+    }
+    assert {q: found(api, q) for q in expected} == expected
+
+
+def test_a_page_marks_the_matches(api):
+    assert visit(api, "/subjects/Lamp", q='"a CAFE" is').texts("//mark") == ["Is", "a Café"]
+    assert visit(api, "/subjects/Lamp", q="harbour").texts("//blockquote//mark") == ["harbour"]
+    assert not visit(api, "/subjects/Lamp").find("//mark")
+
+
+@given(st.text(), st.text(max_size=8))
+def test_marking_loses_no_text_and_finds_what_the_search_does(text, typed):
+    assert "".join(piece for piece, _ in search.Search(typed).pieces(text)) == text
+    assert any(hit for _, hit in search.Search(text).pieces(text)) == bool(search.words(text))
+
+
+def test_disputes_are_searched_by_subject_move_reason_and_decision(api):
+    cat = uphold(api, api.game, 1, reason=f"Lamps never purr. {HOSTILE}", decision="Quite so.")
+    cafe = uphold(api, api.game, 3, reason="It stands outside.", decision="So it does.")
+    unread = ok(api.post("/v1/disputes", {"session": api.game.id, "turn": 2, "reason": "purr"}))
+
+    def ids(q, visitor=api):
+        return [each["id"] for each in ok(visitor.get("/v1/disputes", q=q))["items"]]
+
+    assert ids("lamp") == [cafe["id"], cat["id"]]
+    assert ids("PURR") == ids('"quite so"') == ids("lamp cat") == [cat["id"]]
+    assert ids("cafe") == [cafe["id"]]
+    assert ids('"so quite"') == ids("%") == ids("torch") == []
+    assert ids("purr", api.admin) == [unread["id"], cat["id"]]
+    page = visit(api, "/disputes", q="purr script")
+    assert page.texts("//mark") == ["purr", "script", "script"]
+    assert HOSTILE in page.text and not page.find("//main//img")
+    assert "No decided dispute holds" in visit(api, "/disputes", q="torch").text

@@ -63,6 +63,14 @@ class Contest:
     def drop_subject(self, who=0):
         return self.rescore(who, drop_subject=True)
 
+    def rescore_all(self, who=0):
+        self.rescore(who, rescore=False)
+        return self.admin.post(f"/v1/disputes/{self.disputes[who]}/rescore")
+
+    def reverse(self, who=0):
+        self.rescore(who)
+        return self.admin.post(f"/v1/disputes/{self.disputes[who]}/reversal", {"reason": "No."})
+
     def schedule(self, who=0):
         closing = {"closes_at": "2026-06-03T00:00Z"}
         return self.admin.request("PATCH", f"/v1/boards/{self.board}", json=closing)
@@ -78,7 +86,7 @@ class Contest:
 
 
 ACTS = ["win", "resign_round", "resign_run", "void", "extend", "rescore", "drop_subject"]
-ACTS += ["schedule", "close"]
+ACTS += ["rescore_all", "reverse", "schedule", "close"]
 
 
 @pytest.mark.parametrize("table", ["sessions", "runs"])
