@@ -132,7 +132,7 @@ def _turns_to_rescore(tx: Transaction, upheld: Dispute, new: NewRescore) -> dict
         others = [each for each in others if each.session in new.sessions]
         if waiting := [each.session for each in others if each.waiting]:
             raise Conflict(
-                "not_revealed",
+                "rescore_must_wait",
                 f"Rescoring {waiting[0]} now could give a hidden subject away. Send this again "
                 "once it and the disputed round are revealed.",
             )

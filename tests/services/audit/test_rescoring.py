@@ -114,7 +114,7 @@ def test_a_hidden_round_waits_since_a_rescore_would_tell_its_subject(api, board)
     revealed, hidden = play(api, "first"), play(api, "hidden", finish=False)
     decided = upheld(api, revealed)
     assert others(ok(rescore(api, decided)), "waiting", "rescored") == [("hidden", True, False)]
-    assert refusal(rescore(api, decided, sessions=[hidden.id])) == (409, "not_revealed")
+    assert refusal(rescore(api, decided, sessions=[hidden.id])) == (409, "rescore_must_wait")
     assert hidden.read()["outcome"] is None
     for path in (f"/v1/disputes/{decided['id']}", f"/disputes/{decided['id']}"):
         assert hidden.id not in hidden.player.get(path).text
