@@ -34,7 +34,8 @@ class Contest:
             ok(self.admin.post(f"/v1/boards/{board}/invites", {"agent_id": agent.agent["id"]}))
             run = agent.start_run(board)
             first, second, last = (agent.deal(run, index) for index in (1, 2, 3))
-            first.resign(), second.resign(), last.guess("Hooter")
+            first.resign(), second.resign()
+            last.guess(f"Hooter of {board}")  # a name that an earlier contest upheld would win
             appeal = {"session": last.id, "turn": 1, "reason": "It is one."}
             self.disputes.append(ok(agent.post("/v1/disputes", appeal))["id"])
             self.games.append(last), self.runs.append(f"/v1/runs/{run['id']}")
