@@ -1,4 +1,4 @@
-"""What the pool adds to a start, and a drawn board of 10,000 subjects beside one of 10.
+"""What the pool `deep` adds to a start, and a drawn board of 10,000 subjects beside one of 10.
 
 Then a run's page on an undrawn board of 10,000, beside one whose subjects just fill a page.
 
@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 
@@ -24,6 +25,7 @@ from app.services.ranking.boards import install_defaults
 from app.store.database import Database
 from app.store.schema import migrate
 from benchmarks.load import Connection, Referee, stand_in_model
+from subjects.pools import WORLD
 from tests.referee import ADMIN_KEY
 
 SIZES = (10, 10_000)
@@ -32,14 +34,18 @@ RUNS = 15
 STEPS = ("start a run", "deal", "turn", "leaderboard")
 
 
-def cost_of_pool() -> tuple[float, float]:
-    """Seconds and megabytes to load it and add its board, as only a first start does."""
+def cost_of_pool() -> tuple[float, float, float]:
+    """Seconds, CPU seconds and megabytes to load it and add its board, as a first start does."""
     with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "db"))) as db:
         migrate(db)
-        before, started = psutil.Process().memory_info().rss, time.perf_counter()
+        with patch("app.services.ranking.boards.POOLS", [WORLD]), db.transaction() as tx:
+            install_defaults(tx, system_clock())  # all the other boards
+        before = psutil.Process().memory_info().rss
+        started, cpu_started = time.perf_counter(), time.process_time()
         with db.transaction() as tx:
             install_defaults(tx, system_clock())
-        return time.perf_counter() - started, (psutil.Process().memory_info().rss - before) / 1e6
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        return seconds, cpu_seconds, (psutil.Process().memory_info().rss - before) / 1e6
 
 
 async def measure(port: int) -> None:
@@ -71,6 +77,8 @@ async def measure(port: int) -> None:
         print(f"{step + ', ms':<16}{few:>7.1f}{many:>7.1f}{many / few:>7.2f}")
 
     for size in (MAX_LISTED_SUBJECTS, SIZES[1]):
+        # The referee closes a connection that has been idle.
+        admin, agent = Connection(port, ADMIN_KEY), Connection(port, agent.key)
         await admin.post("/v1/boards", {"id": f"all-{size}", "subjects": entries[:size]})
         run = await agent.post("/v1/runs", {"board": f"all-{size}"})
         await agent.post(f"/v1/runs/{run['id']}/resign")
@@ -80,8 +88,8 @@ async def measure(port: int) -> None:
 
 
 if __name__ == "__main__":
-    seconds, megabytes = cost_of_pool()
+    seconds, cpu_seconds, megabytes = cost_of_pool()
+    print(f"pool deep: {seconds:.2f} s ({cpu_seconds:.2f} s of CPU), {megabytes:.0f} MB")
     with stand_in_model() as model, Referee(**model) as referee:
-        start = referee.start_seconds
-        print(f"the pool: {seconds:.2f} s, {seconds / start:.2f} of a start; {megabytes:.0f} MB")
+        print(f"that is {seconds / referee.start_seconds:.2f} of a first start")
         asyncio.run(measure(referee.port))

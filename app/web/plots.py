@@ -10,11 +10,12 @@ from itertools import pairwise
 from math import ceil, floor, log10
 
 from app.services.outcomes.figures import Figures
+from app.services.ranking.leaderboard import Row
 from app.services.ranking.yardsticks import Yardsticks
 
 MAX_STEPS = 6
 LINE_PIXELS = 17  # of a label
-LEAST_PLOT_PIXELS = 420
+LEAST_PLOT_PIXELS = 480
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,14 @@ def label_lines(scores: Sequence[float], axis: Axis) -> list[int]:
         lines[each] = min(lines[each], lowest)
         lowest = lines[each] - LINE_PIXELS
     return lines
+
+
+def label_goes_right(row: Row, axis: Axis, wide_screen: bool) -> bool:
+    """Away from the frontier, to whose left there are no points, if the label has room there."""
+    share = axis.share(row.cost_per_round_usd or 0)
+    if not wide_screen:
+        return share < 1 / 2
+    return share < (1 / 3 if row.outclassed is False else 2 / 3)
 
 
 def cost_axis(rows: Iterable[Figures]) -> Axis:

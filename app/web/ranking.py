@@ -7,7 +7,6 @@ from fastapi import Query, Request, Response
 from app.game.editions import DEFAULT_EDITION
 from app.services.audit import oracles, reports
 from app.services.errors import Invalid, NotFound
-from app.services.fields import Line
 from app.services.limits import MAX_LISTED_SUBJECTS, RUN_DEADLINE
 from app.services.paging import Window
 from app.services.play import rules
@@ -23,8 +22,8 @@ router = new_router()
 
 
 class BoardChoice(Choice):
-    a: Line | None = None  # this and `b` are the rows to compare
-    b: Line | None = None
+    a: str = ""  # this and `b` are the rows to compare
+    b: str = ""
 
 
 @router.get("/")

@@ -95,6 +95,12 @@ MARKS = {
     "won_without_asking": ("won without asking", "Most of its wins came with no question."),
 }
 
+# The figures are those of `benchmarks/luck.py`.
+LUCK = (
+    "In a simulation, entering one player as 30 agents and keeping the best gained 3.8 turns on a "
+    "provisional row, and 2.2 on an established one."
+)
+
 TIME_MEASURED = (
     "The time of a round runs from each answer to the agent’s next move. "
     "If an agent plays rounds side by side, it includes the time spent on the others."

@@ -39,9 +39,20 @@ def test_a_run_ends_with_its_score_interval_rank_and_url(api, bench):
     assert result.exit_code == 0
     assert "Score     1.50 (no interval" in result.stdout
     assert "Rank      1 of 1 (self-run, board small)" in result.stdout
+    assert "Provisional" not in result.stdout
     assert f"{api.url}/runs/{run['id']}" in result.stdout
     assert f"Rounds {ROUNDS}/{ROUNDS}  {TURNS} turns  score 1.5" in result.stderr
     assert [(row["agent"], row["model"]) for row in api.rows("small")] == [("tiny", "tiny")]
+
+
+def test_a_first_run_on_a_drawn_board_is_said_to_be_provisional(api, bench):
+    commands.add_board(api, "drawn", draw=2)
+
+    result = bench("--board", "drawn")
+
+    assert "Rank      1 of 1 (self-run, board drawn)" in result.stdout
+    assert "Provisional: with only 2 rounds" in result.stdout
+    assert "Parts     1.00 questions + 0.50 wasted turns + 0.00 for failed" in result.stdout
 
 
 def test_a_run_ends_with_where_its_turns_went(api, bench, model):

@@ -10,9 +10,11 @@ from playwright.sync_api import expect
 
 from app.services.ranking.tables import ROWS_A_PAGE
 from app.web import plots
-from tests.referee import ok
+from tests.referee import ok, wait_until
 from tests.web.browser import assert_accessible
 from tests.web.pages import SECRETS, hosted_run, new_board, visit
+from tests.wikimedia import Wikimedia
+from tests.wikimedia import entry as wiki_entry
 
 ONE = SECRETS[:1]
 PHONE, DESKTOP = {"width": 320, "height": 568}, {"width": 1280, "height": 800}
@@ -113,7 +115,9 @@ def test_pages_use_a_visitors_words_and_show_no_hash(serve, api, agent, chat):
         for quoted in page.find("//pre"):
             quoted.drop_tree()
         (text,) = page.texts("//main")
-        assert not re.search(r"(?i)\btier\b|own word|self-run|[0-9a-f]{12}|luck gains", text), path
+        assert not re.search(
+            r"(?i)\btier\b|own word|self-run|[0-9a-f]{12}|luck gains|RATHER_", text
+        ), path
 
 
 def test_a_run_that_was_given_up_reports_its_unplayed_rounds_and_blames_no_win(api, agent):
@@ -191,6 +195,21 @@ def test_near_miss_addresses_give_a_useful_page(api, agent):
     assert unsorted.find("//a[.='Open the page without it']/@href") == ["?"]
     compared = visit(api, "/boards/cup", a=run["row"], b=rude["row"])
     assert compared.agents == ["tester"] and "These two can’t be compared" in compared.text
+
+
+def test_a_board_that_waits_for_its_pages_says_so_first_with_its_progress(serve, page):
+    with Wikimedia() as wikimedia:
+        api = serve(**wikimedia.settings())
+        subjects = [wiki_entry(f"Gadget{number}", False) for number in range(40)]
+        ok(api.admin.post("/v1/boards", {"id": "cup", "subjects": subjects}))
+        wait_until(lambda: api.evidence("cup")["pages"] == "gathering")
+        page.set_viewport_size(PHONE)
+
+        page.goto(f"{api.url}/boards/cup")
+
+        expect(page.get_by_text("No run can start until")).to_be_in_viewport()
+        expect(page.get_by_label("of 40 subjects so far")).to_be_in_viewport()
+        assert_accessible(page)
 
 
 def test_pages_say_what_a_rounds_time_measures(api, agent, clock):

@@ -52,7 +52,7 @@ def test_only_measured_costs_are_plotted(api):
 
     assert page.texts("//g[@class='marker']/title") == ["thrifty: 0.00 at $0.0100"]
     assert page.texts("//g[@class='marker outclassed']/title") == ["wasteful: 2.00 at $3.00"]
-    assert page.texts("//g/svg/text[1]") == ["thrifty", "wasteful"]
+    assert page.texts("//g[@class='names roomy']//text") == ["thrifty", "wasteful"]
     assert "$0.00 self-reported" in page.text
 
 
@@ -164,6 +164,7 @@ def test_a_drawn_board_says_what_a_score_means(api):
     assert page.texts("//tr[@class='yardstick']/td/div/span") == marks
     assert "Perfect halving knows the list of subjects" in page.text
     assert "A model that this site runs can’t" in page.text
+    assert "30 agents and keeping the best gained 3.8 turns" in page.text
     assert f"40 rounds drawn from {board['subject_count']:,} subjects" in page.text
 
 
@@ -207,7 +208,7 @@ def test_a_row_that_gave_up_has_a_possible_interval_and_is_no_bargain(api):
     page = visit(api, "/boards/cup")
 
     assert page.texts("//tr[contains(., 'none better at this price or less')]/th/a") == ["diligent"]
-    assert page.texts("//g[@class='marker']/svg/text[1]") == ["diligent"]
+    assert page.texts("//g[@class='marker']/title") == ["diligent: 1.00 at $2.00"]
     assert "27.330.0 to 41.0" in page.text
 
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from app.services.errors import Unavailable
 from app.services.outcomes import endings, standings
-from app.store import ranking_queries, standing_queries
-from app.store.tables import Adoption, Board, Run, Standing
+from app.store import ranking_queries
+from app.store.tables import Adoption, Board, Run
 from app.store.transaction import Transaction
 
 RETRY_SECONDS = 600
@@ -89,13 +89,10 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
         )
     moved = [run for run in runs if run.ranking in joining]
     for run in moved:
+        standings.withdraw(tx, run)
         with tx.changing(run):
             run.ranking = target
-    for standing in tx.all(Standing, board_id=board.id):
-        if standing.oracle_id in joining:
-            standing_queries.remove(tx, standing.id)
-    one_of_each = {standings.id_of(run): run for run in moved}
-    for run in sorted(one_of_each.values(), key=lambda run: run.agent_id):
+    for run in {standings.id_of(run): run for run in moved}.values():
         standings.rebuild(tx, run)
     settle_waits(tx, oracle_id, now, board.id)
 

@@ -48,6 +48,12 @@ def rebuild(tx: Transaction, run: Run) -> None:
         standing_queries.remove(tx, id_of(run))
 
 
+def withdraw(tx: Transaction, run: Run) -> None:
+    """Removes the run's standing, before its runs move to another ranking."""
+    tx.one(Agent, id=run.agent_id, lock=True)
+    standing_queries.remove(tx, id_of(run))
+
+
 def rebuild_all_of(tx: Transaction, agent: Agent) -> None:
     """After a ban, or its lifting: a banned agent has no standing."""
     for run in {id_of(run): run for run in tx.all(Run, agent_id=agent.id)}.values():

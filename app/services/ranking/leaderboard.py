@@ -101,7 +101,7 @@ def read(
 
 def row_named(tx: Transaction, board: Board, name: str) -> Row:
     """By its id, or its agent's id or name."""
-    entries = standing_queries.named(tx, board.id, name)
+    entries = standing_queries.named(tx, board.id, storable(name))
     if not entries:
         raise NotFound("row", "Give a row's id, or its agent's name, from GET /v1/leaderboard.")
     if len(entries) > 1:

@@ -121,7 +121,7 @@ def placing(referee: Referee, board_id: str, row_id: str) -> Placing | None:
     """None if there is no such row, as before an agent's first run ends."""
     with referee.reading() as tx:
         board = board_named(tx, board_id)
-        entries = standing_queries.named(tx, board.id, row_id)
+        entries = standing_queries.named(tx, board.id, storable(row_id))
         if [entry.position.id for entry in entries] != [row_id]:
             return None
         league, position = entries[0].league, entries[0].position

@@ -179,6 +179,7 @@ def test_a_row_is_found_by_the_model_that_it_names_now(api, agent):
     ok(agent.request("PATCH", "/v1/agents/me", json={"model": "Étoile 7B"}))
     assert visit(api, "/boards/cup", q="éTOILE").agents == ["tester"]
     assert visit(api, "/boards/cup", q="%").agents == []
+    assert visit(api, "/boards/cup", q="a " * 500).agents == []
 
 
 def test_only_a_winner_that_none_betters_at_its_price_or_less_is_a_bargain(api):
