@@ -35,8 +35,8 @@ def test_the_run_pages_download_verifies(api, run, tmp_path):
 
 
 def test_no_question_splits_a_record_of_json_lines(api, run):
-    _, first, *_ = map(json.loads, api.get(f"/v1/runs/{run['id']}/export").iter_lines())
-    assert [turn["question"] for turn in first["turns"][:-1]] == QUESTIONS
+    _, *audits = map(json.loads, api.get(f"/v1/runs/{run['id']}/export").iter_lines())
+    assert [turn["question"] for each in audits for turn in each["turns"][:-1]] == QUESTIONS
     turns = map(json.loads, api.get("/v1/boards/cup/turns").text.splitlines())
     assert [turn["question"] for turn in turns if turn["question"]] == QUESTIONS * 2
 

@@ -88,7 +88,7 @@ def test_no_round_shows_anothers_dispute_as_its_own(api):
 
 def test_another_description_is_rescored_only_on_the_operators_word(api, board):
     first = play(api, "first")
-    play(api, "bare", description=NICKNAME)
+    bare = play(api, "bare", description=NICKNAME)
     fitting = play(api, "fitting", description="He makes things.")
     play(api, "horse", description="The racehorse.")
     decided = upheld(api, first, rescore=False)
@@ -96,7 +96,10 @@ def test_another_description_is_rescored_only_on_the_operators_word(api, board):
 
     ok(rescore(api, decided))
     assert by_agent(api) == {"first": 1, "bare": 1, "fitting": 3, "horse": 3}
-    assert "The name has since been upheld" in visit(api, f"/sessions/{fitting.id}").text
+    for game in (bare, fitting):
+        assert "The name has since been upheld" in visit(api, f"/sessions/{game.id}").text
+    marks = visit(api, "/subjects/Zorblax").texts("//p[@class='standing']/span[1]")
+    assert marks == ["Superseded"] * 2
     ok(rescore(api, decided, sessions=[fitting.id]))
     assert by_agent(api) == {"first": 1, "bare": 1, "fitting": 1, "horse": 3}
     assert refusal(rescore(api, decided, sessions=["ses_none"]))[0] == 422
