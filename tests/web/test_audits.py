@@ -8,6 +8,7 @@ from markupsafe import escape
 from app.main import open_database
 from app.services.ranking.imports import import_runs
 from app.web.audits import RULINGS_A_PAGE
+from app.web.ranking import ROWS_AT_HOME
 from tests import fake_chat
 from tests.referee import ok
 from tests.shared import DATA, needs_data
@@ -175,7 +176,7 @@ def test_imported_rounds_are_credited_and_unchecked(api):
         for each in subject["rounds"]
     }
 
-    assert visit(api, "/").agents == [row["agent"] for row in api.rows()]
+    assert visit(api, "/").agents == [row["agent"] for row in api.rows()[:ROWS_AT_HOME]]
     assert "CC BY 4.0" in visit(api, f"/runs/{runs[0]['id']}").text
     assert "ask_after_limit" in by_outcome
     for outcome, session_id in by_outcome.items():

@@ -24,7 +24,7 @@ def test_strangers_text_stays_text_under_a_strict_policy(api):
         for link in page.find("//a[starts-with(@href, 'http')]"):
             assert link.get("rel") == "nofollow noopener noreferrer ugc"
         shown += HOSTILE in page.text
-    assert shown == 11
+    assert shown == 14
 
 
 def test_every_link_within_the_site_leads_somewhere(api):

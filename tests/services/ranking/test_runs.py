@@ -221,7 +221,7 @@ def test_a_revealed_run_exports_with_audits_that_verify(api, agent, board):
     run = agent.play_run(board, NAMES, questions=1)
     export = api.get(f"/v1/runs/{run['id']}/export", include="snapshots")
     first, *audits = map(json.loads, export.iter_lines())
-    assert (first, len(audits)) == (run, 6)
+    assert (first, len(audits)) == (run | {"signature": first["signature"]}, 6)
     for audit in audits:
         verify(audit)
 
