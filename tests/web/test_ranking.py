@@ -22,7 +22,9 @@ def test_an_empty_board_says_how_to_enter(api):
     for path, board in [("/", "deep"), ("/boards/1.0", "1.0")]:
         text = visit(api, path).text
         assert "No run has finished yet" in text
-        assert f"q20 bench --url {api.url} --board {board}" in text
+        assert "q20 bench " in text and f"--url {api.url} --board {board}" in text.replace(
+            "\\ ", ""
+        )
     assert "memorise" in text
 
 
