@@ -40,7 +40,7 @@ class SourceRequest:
 
     source: str
     key: str
-    host: str  # who is remembered as slow, if this is
+    host: str  # remembered as slow, if this request is slow
     fetch: Callable[[], Awaitable[tuple[Document, ...]]]
     # A search's hits: kept in memory only, and not asked of a slow host while it is being probed.
     is_search: bool = False
@@ -102,17 +102,17 @@ class SourceCache:
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
                 for entry in entries:
-                    await (
-                        entry.loaded if entry.request.host in unawaited else entry.settled
-                    ).wait()
+                    ready = entry.loaded if entry.request.host in unawaited else entry.settled
+                    await ready.wait()
         for entry in awaited:
             if not entry.settled.is_set():
                 self._warn(f"Source {entry.request.source} is slow; playing on without it")
                 self._mark_slow(entry.request.host)
                 entry.settled.set()
+        unreachable = [entry for entry in entries if entry.documents is None or entry.failures]
         return Findings(
             tuple(document for entry in entries for document in entry.documents or ()),
-            tuple(e.request.source for e in entries if e.documents is None or e.failures),
+            tuple(entry.request.source for entry in unreachable),
             {entry.request.source: entry.missing for entry in entries if entry.missing},
         )
 

@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 def table_rows(text: str) -> Iterator[Row]:
     lines = io.StringIO(text).readlines()
-    # A title is no part of the table, and its quotes needn't match: so each line by itself.
+    # The separator is the one that finds the most of our headings in the top lines. Each of
+    # those is read by itself, since a title above the table may have a quote that never closes.
     tops = {s: [_cells(line, s) for line in lines[: MAX_TITLE_ROWS + 1]] for s in SEPARATORS}
     separator = max(tops, key=lambda s: max(len(_required_in(cells)) for cells in tops[s]))
     if (start := find_header(tops[separator])) is None:
@@ -59,22 +60,26 @@ def find_header(grid: Sequence[Sequence[Any]]) -> int | None:
 def grid_rows(
     grid: Sequence[Sequence[Any]], start: int, row: str, cure: str = "give its column one"
 ) -> Iterator[Row]:
+    """The entries below the header, which is `grid[start]`.
+
+    In errors, `row` is the word before a row's number, and `cure` is the advice for a stray cell.
+    """
     header = list(map(str, grid[start]))
     with at(f"{row} {start + 1}"):
-        known_fields((heading, None) for heading in header if heading)
-        if missing := [field for field in REQUIRED if field not in _required_in(header)]:
-            raise CatalogError(f"the header has no {' or '.join(missing)} column")
+        _check_header(header)
     fields = list(map(field_named, header))
+    # Columns to the left of the first heading, such as pandas' index, are ignored.
     first_named = next(column for column, heading in enumerate(header) if heading)
     empty = _words_for_empty(grid[start + 1 :], fields)
     for number, cells in enumerate(grid[start + 1 :], start + 2):
-        if not any(cells) or cells == header:
+        if not any(cells) or cells == header:  # a long table may repeat its header
             continue
         place, entry = f"{row} {number}", {}
         for column, (heading, field, cell) in enumerate(zip_longest(header, fields, cells)):
             if cell and not heading and column > first_named:
                 raise CatalogError(f"{place}: {quoted(str(cell))} is under no heading; {cure}")
-            if not heading or not cell or (field not in REQUIRED and str(cell) in empty):
+            stands_for_empty = field not in REQUIRED and str(cell) in empty
+            if not heading or not cell or stands_for_empty:
                 continue
             if field == "aliases" and str(cell).lower() in _EMPTY_OR_ALIAS:
                 log.warning("%s: %r is read as an alias; if it is not one, delete it", place, cell)
@@ -84,8 +89,18 @@ def grid_rows(
         yield place, entry
 
 
+def _check_header(header: list[str]) -> None:
+    known_fields((heading, None) for heading in header if heading)
+    if missing := [field for field in REQUIRED if field not in _required_in(header)]:
+        raise CatalogError(f"the header has no {' or '.join(missing)} column")
+
+
 def _words_for_empty(grid: Sequence[Sequence[Any]], fields: list[str | None]) -> set[str]:
-    """NA may be an alias, but not of two subjects; and not where it also stands for a link."""
+    """The words that stand for an empty cell in this table's optional columns.
+
+    A word such as NA may be a real alias. It is taken for one only if a single cell holds it,
+    and that cell is in a column of aliases.
+    """
     found = Counter(
         (field == "aliases", cell)
         for cells in grid

@@ -59,8 +59,10 @@ def evaluate(
         own = read_catalog(subjects) if subjects else []
         pooled = [subject for pool in POOLS for subject in pool_named(pool).members()]
         rows = labels.read_rows(file, own, practice_subjects(settings), pooled)
-    if half:
-        rows = rows[1::2] if half == "odd" else rows[::2]
+    if half == "even":
+        rows = rows[0::2]
+    elif half == "odd":
+        rows = rows[1::2]
     rows = rows[:limit]
     if not rows:
         fail(f"{file} has one row, so its odd half is empty")

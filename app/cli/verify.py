@@ -39,7 +39,6 @@ def verify(
     It exits 0 only if all that it checked holds, and says what it could not check.
     """
     from app.game import verify as checks
-    from subjects.documents import json_values
     from subjects.encoding import read_file
     from subjects.errors import CatalogError, at
 
@@ -52,13 +51,7 @@ def verify(
             data = read_file(Path(audit), MAX_AUDIT_BYTES)
     if len(data) > MAX_AUDIT_BYTES:
         fail(f"{audit} is too large to be an audit")
-    try:
-        # A repeated key could show a reader one value and the verifier another, so it is refused.
-        values = [value for _, value in json_values(data.decode(json.detect_encoding(data)))]
-        # `jq --slurp` makes an array of an export's lines.
-        first, *rest = values[0] if values and values[0] and isinstance(values[0], list) else values
-    except (CatalogError, RecursionError, ValueError) as error:
-        fail(f"{audit} is not a whole JSON file: {error if data.strip() else 'it is empty'}")
+    first, rest = _records_in(data, audit)
     is_run = bool(rest) or (isinstance(first, dict) and "subjects" in first)
     try:
         if is_run:
@@ -68,6 +61,22 @@ def verify(
     except checks.Unverified as error:
         fail(f"not verified: {error}")
     typer.echo(_verdict(first, rest if is_run else None, len(receipt or ()), signer, trusted))
+
+
+def _records_in(data: bytes, source: str) -> tuple[Any, list[Any]]:
+    """The first JSON value and the rest: an audit alone, or a run and then its audits."""
+    from subjects.documents import json_values
+    from subjects.errors import CatalogError
+
+    try:
+        # A repeated key could show a reader one value and the verifier another, so it is refused.
+        values = [value for _, value in json_values(data.decode(json.detect_encoding(data)))]
+        if values and values[0] and isinstance(values[0], list):
+            values = values[0]  # `jq --slurp` makes an array of an export's lines
+        first, *rest = values
+    except (CatalogError, RecursionError, ValueError) as error:
+        fail(f"{source} is not a whole JSON file: {error if data.strip() else 'it is empty'}")
+    return first, rest
 
 
 def _verdict(

@@ -192,30 +192,38 @@ def _check_rescore(audit: Json, rescore: Json) -> None:
 
 def _check_run(run: Json, audits: Mapping[str, Json]) -> None:
     failure = EDITIONS[run["edition"]].failure_score
-    rounds = [(place, each) for place, s in enumerate(run["subjects"]) for each in s["rounds"]]
+    subjects = enumerate(run["subjects"])
+    rounds = [(index, each) for index, subject in subjects for each in subject["rounds"]]
     _require(len(rounds) == run["rounds"], f"it lists {len(rounds)} of {run['rounds']} rounds")
     dealt = sorted(each["session"] for _, each in rounds if each["session"])
     _require(dealt == sorted(audits), "its audits are not those of its rounds, one for each")
     counted, as_played = defaultdict(list), defaultdict(list)
-    for place, each in rounds:
-        scores = each["score"], each.get("score_as_played", each["score"])
+    for index, each in rounds:
+        score, score_as_played = each["score"], each.get("score_as_played", each["score"])
         if audit := audits.get(each["session"]):
-            listed = run["id"], run["edition"], run["subjects"][place]["name"]
+            listed = run["id"], run["edition"], run["subjects"][index]["name"]
             own = audit["run"], audit["edition"], audit["subject"]["name"]
             _require(listed == own, f"{audit['id']} is of another run or subject")
             proved = audit.get("corrected_score", audit["score"]), audit["score"]
-            same = scores == proved and each.get("excluded") == audit.get("excluded")
+            same = (score, score_as_played) == proved and each.get("excluded") == audit.get(
+                "excluded"
+            )
             _require(same, f"the run's score for {audit['id']} is not its audit's")
         else:
-            _require(scores == (failure, failure), f"a round that wasn't dealt scores {failure}")
-        as_played[place].append(scores[1])
+            failed = score == score_as_played == failure
+            _require(failed, f"a round that wasn't dealt scores {failure}")
+        as_played[index].append(score_as_played)
         if not each.get("excluded"):
-            counted[place].append(scores[0])
-    for field, sample in (("score", counted), ("score_as_played", as_played)):
-        mean = scoring.mean([scoring.Sums.of(each) for each in sample.values()]) if sample else None
-        given = run.get(field, mean)
-        same = given == mean or (mean is not None and isclose(given, mean))
-        _require(same, f"its rounds give the {field} {mean}")
+            counted[index].append(score)
+    _check_mean(run, "score", list(counted.values()))
+    _check_mean(run, "score_as_played", list(as_played.values()))
+
+
+def _check_mean(run: Json, field: str, by_subject: list[list[int]]) -> None:
+    mean = scoring.mean([scoring.Sums.of(scores) for scores in by_subject]) if by_subject else None
+    given = run.get(field, mean)
+    same = given == mean or (mean is not None and isclose(given, mean))
+    _require(same, f"its rounds give the {field} {mean}")
 
 
 def _check_move(turn: Json) -> Move:

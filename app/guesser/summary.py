@@ -54,22 +54,9 @@ class Summary(BaseModel):
         lines = ["Practice  {outcome}, score {score}: {url}".format_map(r) for r in self.practice]
         run, row = self.run, self.row
         if self.agent and run and run.score is not None and not run.void_reason:
-            lines.append(f"Agent     {self.agent.name}")
-            lines.append(f"Score     {_score(run)}; lower is better")
-            lines.append(f"Rounds    {run.rounds}, {run.success_rate or 0:.0%} won")
-            if run.format_compliance is not None:
-                lines.append(f"Format    {run.format_compliance:.1%} of replies valid")
-            if run.cost_per_round_usd is not None:
-                lines.append(f"Cost      ${run.cost_per_round_usd:.4f} a round")
+            lines += _result(self.agent, run)
         if run and row:
-            lines.append(f"Rank      {row.rank} of {self.rivals} ({row.tier}, board {run.board})")
-            if row.provisional:
-                lines.append(
-                    f"          Provisional: with only {row.rounds} rounds, it ranks after the "
-                    "established rows. Play more runs to establish it."
-                )
-            if row.runs > 1:
-                lines.append(f"Row       {_score(row)}, over {row.runs} runs")
+            lines += _standing(run, row, self.rivals)
         if self.answered_by:
             lines.append(f"Model     {', '.join(self.answered_by)}, by its server's account")
         if self.report and self.url:
@@ -77,6 +64,31 @@ class Summary(BaseModel):
         if self.url:
             lines.append(f"Run       {self.url}")
         return lines
+
+
+def _result(agent: Agent, run: Run) -> list[str]:
+    lines = [
+        f"Agent     {agent.name}",
+        f"Score     {_score(run)}; lower is better",
+        f"Rounds    {run.rounds}, {run.success_rate or 0:.0%} won",
+    ]
+    if run.format_compliance is not None:
+        lines.append(f"Format    {run.format_compliance:.1%} of replies valid")
+    if run.cost_per_round_usd is not None:
+        lines.append(f"Cost      ${run.cost_per_round_usd:.4f} a round")
+    return lines
+
+
+def _standing(run: Run, row: Row, rivals: int) -> list[str]:
+    lines = [f"Rank      {row.rank} of {rivals} ({row.tier}, board {run.board})"]
+    if row.provisional:
+        lines.append(
+            f"          Provisional: with only {row.rounds} rounds, it ranks after the "
+            "established rows. Play more runs to establish it."
+        )
+    if row.runs > 1:
+        lines.append(f"Row       {_score(row)}, over {row.runs} runs")
+    return lines
 
 
 def _explained(report: Report, referee: str) -> list[str]:

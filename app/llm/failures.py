@@ -14,12 +14,14 @@ from app.llm.errors import (
     Misconfigured,
     Outage,
     OutOfCredit,
+    PromptRejected,
 )
 from q20_common.http import retry_after
 from q20_common.text import scrub
 
 MAX_DETAIL_CHARS = 300
 MAX_CLUE_CHARS = 20_000
+MAX_WAIT_SECONDS = 3600
 SHORTEST_KEY = 8
 
 _NO_CREDIT = re.compile(
@@ -29,7 +31,8 @@ _NO_CREDIT = re.compile(
 _DAILY = re.compile(r"per.?day")
 _MISFIT = re.compile(r"json_validate_failed|failed_generation|generated json does not match")
 _NO_ROUTE = "can handle the requested parameters"
-_SPAN, _SECONDS = r"(\d{1,9}(?:\.\d+)?)(ms|[hms])", {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_SPAN = r"(\d{1,9}(?:\.\d+)?)(ms|[hms])"
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|(invalid|incorrect).api.key")
 _OVERFLOW = re.compile(r"context.(length|size|window)|prompt is too long|input token count")
 _FILTER = re.compile(r"moderation|flagged|content.(filter|policy|management)|invalid_prompt")
@@ -62,39 +65,63 @@ def misfit(status: int, body: Any) -> str | None:
 def failure(
     endpoint: Endpoint, status: int, headers: Mapping[str, str], body: Any, raw: str
 ) -> ChatError:
+    """The first error that fits. Providers disagree on statuses, so their words count too."""
     error = embedded_error(body) or body or raw
     # A 5xx that speaks of context or moderation is a full cache or a filter that is down.
     may_be_the_prompt = status in (200, 400, 403, 413, 422)
     if status == 200:
-        code = str(dig(error, "code"))
-        status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
+        status = _status_within(error)
     said = text_at(error, "message") or text_at(error, "detail") or text_at(error) or raw
     upstream = text_at(error, "metadata", "raw")
     detail = _one_line(f"{said} {upstream}", endpoint)
     labels = (text_at(error, name) for name in ("code", "type", "param"))
     clues = " ".join((*labels, said, upstream)).lower()
+    whole_body = raw[:MAX_CLUE_CHARS].lower()
     who = f"{endpoint.label} answered {status}"
 
-    busy = dig(error, "metadata", "reason") == "in_flight_budget_exhausted"
-    if not busy and (status == 402 or _NO_CREDIT.search(clues)):
+    # Such a 402 passes by itself: the credit is only held by other calls that are under way.
+    credit_is_held = dig(error, "metadata", "reason") == "in_flight_budget_exhausted"
+    if not credit_is_held and (status == 402 or _NO_CREDIT.search(clues)):
         return OutOfCredit(f"{who}: out of credit; add some, or raise the account's limit", detail)
-    whole = raw[:MAX_CLUE_CHARS].lower()
-    if status == 429 and _DAILY.search(whole):
+    if status == 429 and _DAILY.search(whole_body):
         return OutOfCredit(f"{who}: out of credit, or of quota, for the day", detail)
     if status == 401 or _BAD_KEY.search(clues):
         cure = "check the API key" if endpoint.api_key else "set an API key"
         return Misconfigured(f"{who}: {cure}", detail)
-    if may_be_the_prompt:
-        if _OVERFLOW.search(clues):
-            cure = "raise the server's context size, or lower the output cap"
-            return ContextOverflow(f"{who}: the prompt doesn't fit; {cure}", detail)
-        if _FILTER.search(clues) or dig(error, "metadata", "flagged_input"):
-            return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
-    if busy or status in (408, 409, 425, 429) or (status >= 500 and status != 501):
+    if may_be_the_prompt and (rejected := _prompt_rejected(error, clues, who, detail)):
+        return rejected
+    if credit_is_held or _is_temporary(status):
         state = "rate-limited" if status in (402, 429) else "down or overloaded"
         outage = Outage(f"{who}: it is {state}", detail)
-        outage.retry_after = retry_after(headers) or _wait_in(whole)
+        outage.retry_after = retry_after(headers) or _wait_in(whole_body)
         return outage
+    return _misconfigured(endpoint, status, clues, who, detail)
+
+
+def _status_within(error: Any) -> int:
+    """An error inside a 200 may give its real status as its code. If not, it is an outage."""
+    code = str(dig(error, "code"))
+    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 502
+
+
+def _is_temporary(status: int) -> bool:
+    """501, Not Implemented, is the one 5xx that waiting doesn't cure."""
+    return status in (408, 409, 425, 429) or (status >= 500 and status != 501)
+
+
+def _prompt_rejected(error: Any, clues: str, who: str, detail: str) -> PromptRejected | None:
+    if _OVERFLOW.search(clues):
+        cure = "raise the server's context size, or lower the output cap"
+        return ContextOverflow(f"{who}: the prompt doesn't fit; {cure}", detail)
+    if _FILTER.search(clues) or dig(error, "metadata", "flagged_input"):
+        return Filtered(f"{who}: a moderation filter blocked the prompt", detail)
+    return None
+
+
+def _misconfigured(
+    endpoint: Endpoint, status: int, clues: str, who: str, detail: str
+) -> Misconfigured:
+    """Names the setting that is most likely at fault."""
     if status == 403:
         return BadRequest(f"{who}: check that the API key may use this model", detail)
     if status == 404 and _NO_ROUTE in clues:
@@ -129,4 +156,5 @@ def _wait_in(text: str) -> float | None:
     """The seconds that a body asks for, in Go's notation: 40s, 1m30s, 250ms."""
     found = re.search(rf"(?:retrydelay\W+|(?:try again|retry) in )((?:{_SPAN})+)", text)
     spans = re.findall(_SPAN, found[1]) if found else []
-    return min(sum(float(number) * _SECONDS[unit] for number, unit in spans), 3600) or None
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in spans)
+    return min(seconds, MAX_WAIT_SECONDS) or None

@@ -15,6 +15,7 @@ from app.store.database import Database, StoreError
 from app.store.tables import Agent, Counter
 from app.store.transaction import Transaction
 
+# These may need no write of their own, so they wait only COUNT_SECONDS for their count's.
 MAY_ONLY_READ = ("turns", "reads", "exports")
 COUNT_SECONDS = 0.1
 
@@ -55,7 +56,8 @@ class Admission:
         if self.is_admin(authorization):
             return Caller(is_admin=True)
         key = _bearer(authorization)
-        agent = await self._holder(sha256(key), lately=activity == "turns") if key else None
+        find_holder = self._recent_holder if activity == "turns" else self._holder
+        agent = await find_holder(sha256(key)) if key else None
         await self.limiter.count(activity, address, agent.id if agent else None)
         if key and not agent:
             detail = "This key is not known here. It may have been replaced."
@@ -70,10 +72,11 @@ class Admission:
     def forget_keys(self) -> None:
         self._players = {}
 
-    async def _holder(self, key_hash: str, lately: bool) -> Agent | None:
-        """With `lately`, a recent answer will do: the look-up is a sixth of a turn's work."""
-        if not lately:
-            return await self._db.read(lambda tx: tx.find(Agent, key_hash=key_hash))
+    async def _holder(self, key_hash: str) -> Agent | None:
+        return await self._db.read(lambda tx: tx.find(Agent, key_hash=key_hash))
+
+    async def _recent_holder(self, key_hash: str) -> Agent | None:
+        """The answer may be KEY_MEMORY old, since a fresh look-up is a sixth of a turn's work."""
         async with self._renewing:
             players, now = self._players, self._clock()
             if self._players_until <= now:  # all in one query, which costs little more than one
@@ -82,7 +85,7 @@ class Admission:
                 players.clear()
                 players.update((agent.key_hash, agent) for agent in agents)
                 self._players_until = now + KEY_MEMORY
-        if key_hash not in players and (agent := await self._holder(key_hash, lately=False)):
+        if key_hash not in players and (agent := await self._holder(key_hash)):
             players[key_hash] = agent
         return players.get(key_hash)
 
@@ -90,7 +93,8 @@ class Admission:
 class RateLimiter:
     """Counts attempts in fixed windows, in the database, so that replicas share them.
 
-    While that is slow to take writes, as in an import, readers go by this process's own count.
+    While the database is slow to take writes, as in an import, a request that only reads doesn't
+    wait for it, and is judged by this process's own count.
     """
 
     def __init__(self, db: Database, clock: Clock, enabled: bool) -> None:
@@ -98,7 +102,7 @@ class RateLimiter:
         self._clock = clock
         self.enabled = enabled
         self._known: dict[tuple[str, datetime], int] = {}  # never more than the shared count
-        self._late: set[asyncio.Task[None]] = set()
+        self._slow_writes: set[asyncio.Task[None]] = set()  # of counts, still under way
 
     async def count(self, activity: Activity, address: str, agent_id: str | None) -> None:
         if not self.enabled:
@@ -109,16 +113,16 @@ class RateLimiter:
         if agent_id:
             allowances[f"{activity}:{agent_id}", ends_at] = rate.by_agent
 
-        # So that a flood of refusals writes nothing, and uses up no neighbour's allowance.
+        # An attempt that is already known to be over a limit isn't counted. So a flood of
+        # refusals writes nothing, and uses up no allowance of other agents at its address.
         if all(self._known.get(key, 0) < allowed for key, allowed in allowances.items()):
             counts = {key: self._known.get(key, 0) + 1 for key in allowances}
             self._known |= counts
             sharing = asyncio.create_task(self._share(counts))
-            if activity not in MAY_ONLY_READ:
+            if activity in MAY_ONLY_READ:
+                await self._wait_briefly(sharing)
+            else:
                 await sharing
-            elif self._late or (await asyncio.wait([sharing], timeout=COUNT_SECONDS))[1]:
-                self._late.add(sharing)
-                sharing.add_done_callback(self._late.discard)
             if all(counts[key] <= allowed for key, allowed in allowances.items()):
                 return
         raise RateLimited(
@@ -128,7 +132,16 @@ class RateLimiter:
             (ends_at - now).total_seconds(),
         )
 
+    async def _wait_briefly(self, write: asyncio.Task[None]) -> None:
+        """Doesn't wait at all while an earlier write shows that the database is slow."""
+        if not self._slow_writes:
+            await asyncio.wait([write], timeout=COUNT_SECONDS)
+        if not write.done():
+            self._slow_writes.add(write)
+            write.add_done_callback(self._slow_writes.discard)
+
     async def _share(self, counts: dict[tuple[str, datetime], int]) -> None:
+        """Adds the attempt to the database's counts, and puts those in place of `counts`."""
         with suppress(StoreError):  # on a full disk, audits can still be read
             for counter in await self._db.write(_count, list(counts)):
                 key = counter.key, counter.ends_at

@@ -102,20 +102,29 @@ _DAY, _MONTH, _YEAR, _DECADE, _CENTURY, _MILLENNIUM = 11, 10, 9, 8, 7, 6
 
 
 def sentences(name: str, entity: Json, labels: Mapping[str, str], today: date) -> list[str]:
-    dead = any(s["mainsnak"]["snaktype"] != "novalue" for s in statements(entity, "P570"))
-    tense = _PAST if dead else _PRESENT
-    lines = [f" is described as: {summary}"] if (summary := description(entity)) else []
-    for prop, phrase in _PHRASES.items():
-        told = [(s, _value(s, labels), _has_ended(s, today)) for s in statements(entity, prop)]
-        current = {value for _, value, ended in told if not ended}
-        for statement, value, ended in told:
-            if special := _WITHOUT_VALUE.get((prop, statement["mainsnak"]["snaktype"])):
-                lines.append(special.format(**tense))
-            elif value:
-                said = _ENDED_PHRASES.get(prop, phrase) if ended else phrase
-                is_over = ended and not dead and value not in current  # it may have begun again
-                lines.append(_clause(said, value, statement, _PAST if ended else tense, is_over))
-    return list(dict.fromkeys(f"{name}{line}".removesuffix(".") + "." for line in lines))
+    deaths = statements(entity, "P570")  # the date of death
+    dead = any(death["mainsnak"]["snaktype"] != "novalue" for death in deaths)
+    predicates = [f" is described as: {summary}"] if (summary := description(entity)) else []
+    for prop in _PHRASES:
+        predicates += _predicates(entity, prop, labels, today, dead)
+    return list(dict.fromkeys(f"{name}{each}".removesuffix(".") + "." for each in predicates))
+
+
+def _predicates(
+    entity: Json, prop: str, labels: Mapping[str, str], today: date, dead: bool
+) -> Iterator[str]:
+    """What each statement of one property says, as the words that follow the subject's name."""
+    tense, phrase = _PAST if dead else _PRESENT, _PHRASES[prop]
+    told = [(s, _value(s, labels), _has_ended(s, today)) for s in statements(entity, prop)]
+    current = {value for _, value, ended in told if not ended}
+    for statement, value, ended in told:
+        if special := _WITHOUT_VALUE.get((prop, statement["mainsnak"]["snaktype"])):
+            yield special.format(**tense)
+        elif value and ended:
+            is_over = not dead and value not in current  # it may have begun again
+            yield _clause(_ENDED_PHRASES.get(prop, phrase), value, statement, _PAST, is_over)
+        elif value:
+            yield _clause(phrase, value, statement, tense, False)
 
 
 def _clause(phrase: str, value: str, statement: Json, tense: Json, is_over: bool) -> str:
@@ -213,9 +222,10 @@ def _date(time: Json) -> tuple[str, str]:
     parsed = _TIME.match(time["time"])
     if parsed is None or not int(parsed[2]):
         return "", ""
+    before_our_era = parsed[1] == "-"
     year, month, day = map(int, parsed.groups()[1:])
     precision = time["precision"]
-    era = " BCE" if parsed[1] == "-" else " CE" if year <= 1000 else ""
+    era = " BCE" if before_our_era else " CE" if year <= 1000 else ""
     if precision >= _DAY and month and day:
         return "on", f"{day} {calendar.month_name[month]} {year}{era}"
     if precision >= _MONTH and month:
@@ -228,7 +238,7 @@ def _date(time: Json) -> tuple[str, str]:
         return "in", f"the {_ordinal((year - 1) // 100 + 1)} century{era}"
     if precision == _MILLENNIUM:
         return "in", f"the {_ordinal((year - 1) // 1000 + 1)} millennium{era}"
-    return "about", f"{year:,} years ago" if parsed[1] == "-" else f"the year {year:,}"
+    return "about", f"{year:,} years ago" if before_our_era else f"the year {year:,}"
 
 
 def _ordinal(number: int) -> str:

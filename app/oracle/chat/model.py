@@ -72,12 +72,14 @@ class Model:
         for _ in range(ATTEMPTS):
             try:
                 completion = await self._complete(request)
-            except (PromptRejected, BadRequest) as error:
-                bill = await self._probe(first) if isinstance(error, BadRequest) else Completion("")
-                if bill is None:
-                    raise
-                # An audit is public, and an error's message names the operator's server.
-                record.append(self._opinion(role, None, "The server rejected this prompt.", bill))
+            except PromptRejected as error:
+                record.append(self._rejection(role, Completion("")))
+                raise Unusable(str(error)) from None
+            except BadRequest as error:
+                probe = await self._probe(first)
+                if probe is None:
+                    raise  # the settings are at fault, and not this prompt
+                record.append(self._rejection(role, probe))
                 raise Unusable(str(error)) from None
             if completion.prompt_truncated:
                 log.warning("%s may cut prompts: check its context size", self._endpoint.label)
@@ -93,6 +95,10 @@ class Model:
             elif completion.finish_reason == "length" and not completion.text:
                 break  # the operator's cap stands, and would give the same again
         raise Unusable(f"{self._endpoint.label} {_fault(completion)}")
+
+    def _rejection(self, role: Role, bill: Completion) -> Opinion:
+        """It quotes no error, since an audit is public and an error names the operator's server."""
+        return self._opinion(role, None, "The server rejected this prompt.", bill)
 
     async def _complete(self, request: _Request) -> Completion:
         if self._takes_schemas:

@@ -62,11 +62,17 @@ class Adjudicator:
         return heard.correction or ruling
 
     def _rules_again(self, heard: Hearing) -> bool:
-        """Nothing takes as long as a ruling so exactly as making it again, where that is free."""
+        """Whether to make a stored ruling again, only so that the turn takes a fresh one's time.
+
+        That hides reuse better than a pause does, but is done only where it costs nothing.
+        """
         return heard.hidden and self.is_free
 
     async def _rule_once(self, heard: Hearing) -> Ruled:
-        """Equal moves share a task once it is under way, so none waits in another's lane."""
+        """Equal moves share one task, but only once it has left the queue.
+
+        Until then each waits in its own agent's lane, so that no busy agent holds up another.
+        """
         lane = Lane(heard.session.agent_id, ranked=heard.session.run_id is not None)
         key = f"{heard.key} {heard.session.id}" if self._rules_again(heard) else heard.key
 
@@ -78,7 +84,8 @@ class Adjudicator:
 
         while True:
             if task := self._under_way.get(key):
-                with suppress(Exhausted):  # perhaps only the other agent's share
+                # If only the other agent's share of the budget is spent, this one can still ask.
+                with suppress(Exhausted):
                     return await asyncio.shield(task)
             async with self.queue.slot(lane):
                 if key not in self._under_way:

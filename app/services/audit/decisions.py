@@ -64,7 +64,8 @@ def decide(referee: Referee, dispute_id: str, new: NewDecision) -> DisputeView:
                 "dispute_decided", "This dispute is decided. Reverse it, or open another."
             )
         session, turn = tx.one(Session, id=disputed.session_id), _turn(tx, disputed)
-        move, answer = move_of(turn), None if new.answer == turn.reply else new.answer
+        move = move_of(turn)
+        answer = None if new.answer == turn.reply else new.answer  # the same one corrects nothing
         assert not isinstance(move, Violation)
         allowed = EDITIONS[session.edition].answers if isinstance(move, Ask) else GUESS_ANSWERS
         if answer and answer not in allowed:
@@ -142,7 +143,8 @@ def _turns_to_rescore(tx: Transaction, upheld: Dispute, new: NewRescore) -> dict
     for each in others:
         if not each.rescored:
             chosen.setdefault(each.session, each.turn)
-    if upheld.session_id in (new.sessions or [upheld.session_id]) and _is_due(tx, upheld):
+    wants_disputed_round = not new.sessions or upheld.session_id in new.sessions
+    if wants_disputed_round and _is_due(tx, upheld):
         chosen[upheld.session_id] = upheld.turn
     return chosen
 

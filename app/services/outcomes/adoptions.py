@@ -66,17 +66,24 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
     runs = [run for run in ranking_queries.locked_runs(tx, board.id) if run.tier != "imported"]
     others = sorted((run for run in runs if run.ranking != own), key=lambda run: run.created_at)
     waiting = [run for run in others if not run.ending]
-    if own != oracle_id:
-        # It was adopted before, so it stays in its ranking, and those that wait come to it.
-        if not waiting:
-            return
-        target = own
-    elif others:
+    adopted_before = own != oracle_id
+    if adopted_before and waiting:
+        target = own  # the oracle stays in its ranking, and the runs that wait come to it
+    elif not adopted_before and others:
         latest_run = others[-1]
         target = latest_run.ranking
     else:
         return
     joining = {own, *(run.ranking for run in waiting)} - {target}
+    _record(tx, board, joining, target, reason, now)
+    _move(tx, [run for run in runs if run.ranking in joining], target)
+    settle_waits(tx, oracle_id, now, board.id)
+
+
+def _record(
+    tx: Transaction, board: Board, joining: set[str], target: str, reason: str, now: datetime
+) -> None:
+    """The `joining` rankings become part of `target`, with the oracles that had joined them."""
     for earlier in tx.all(Adoption, board_id=board.id):
         if earlier.ranking in joining:
             with tx.changing(earlier):
@@ -87,14 +94,17 @@ def adopt(tx: Transaction, board: Board, oracle_id: str, reason: str, now: datet
                 board_id=board.id, oracle_id=each, ranking=target, reason=reason, created_at=now
             )
         )
-    moved = [run for run in runs if run.ranking in joining]
-    for run in moved:
+
+
+def _move(tx: Transaction, runs: list[Run], target: str) -> None:
+    """Takes the runs out of their standings, and into those of the `target` ranking."""
+    for run in runs:
         standings.withdraw(tx, run)
         with tx.changing(run):
             run.ranking = target
-    for run in {standings.id_of(run): run for run in moved}.values():
+    one_for_each_standing = {standings.id_of(run): run for run in runs}
+    for run in one_for_each_standing.values():
         standings.rebuild(tx, run)
-    settle_waits(tx, oracle_id, now, board.id)
 
 
 def settle_waits(

@@ -146,9 +146,11 @@ def usage(session: Session, turns: Sequence[RuledTurn]) -> Usage:
     costs: dict[str, float] = defaultdict(float)
     if turns and all(turn.cost_usd is not None for turn in turns):
         costs[GUESSER] = sum(turn.cost_usd or 0 for turn in turns)
-    for opinion in (each for turn in turns if not turn.reused for each in turn.opinions or ()):
+    freshly_ruled = (turn for turn in turns if not turn.reused)
+    for opinion in (each for turn in freshly_ruled for each in turn.opinions or ()):
         if opinion["cost_usd"] is not None:
             costs[opinion["role"]] += opinion["cost_usd"]
+    # The Guesser's time runs from the deal, or the last answer, to its next move.
     prompted = [session.created_at, *(turn.answered_at for turn in turns)]
     thinking = (turn.bound_at - since for turn, since in zip(turns, prompted, strict=False))
     return Usage(
