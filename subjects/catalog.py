@@ -57,7 +57,7 @@ def _rows(path: Path, data: bytes) -> Iterable[Row]:
         return workbook_rows(data)
     if data.startswith(_XLS):
         raise CatalogError("this is an .xls file, or has a password; save it as plain .xlsx")
-    # Without what comes along from a chat or a web page. Lines keep their numbers.
+    # Removes what comes along when text is pasted from a chat or a page, keeping line numbers.
     text = _CODE_FENCE.sub("", decode(data, path)).replace("\xa0", " ")
     if not text.strip():
         raise CatalogError("the file is empty")

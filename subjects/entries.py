@@ -111,7 +111,7 @@ def _text(value: object, what: str, limit: int) -> str:
     if not isinstance(value, str):
         raise CatalogError(f"{what} must be text; put it in quotes, or format its cell as text")
     text = " ".join(INVISIBLE.sub("", value).split())
-    # Normalising a long run of combining marks is quadratic, so the absurd is refused first.
+    # Normalising a long run of combining marks is quadratic, so length is checked first.
     if len(text) > 4 * limit or len(text := unicodedata.normalize("NFC", text)) > limit:
         raise CatalogError(f"{what} is longer than {limit:,} characters")
     if _EXCEL_ERROR.fullmatch(text):
@@ -129,7 +129,8 @@ def _items(value: object, field: str) -> list[object]:
     parts = re.split(r"[|\r\n]", value.strip())
     if field == "aliases" and len(parts) == 1:
         parts = value.split(";")
-        # Split, "Paris, France" would let a guess of France win. Whole, "Edson, O Rei" never wins.
+        # Commas are ambiguous. Splitting "Paris, France" would let a guess of France win, while
+        # keeping "Edson, O Rei" whole would let neither of those names win.
         if len(parts) == 1 and re.search(r"(?<!\d),|,(?!\d{3})", value):
             raise CatalogError(
                 f"is {quoted(value)} one alias or several? Put | or ; between them, or after one"

@@ -19,8 +19,8 @@ Split = Literal["train", "test"]
 WORLD = "world"
 DEEP = "deep"
 POOLS = (WORLD, DEEP)
-ANYTHING = "anything"  # what the Guesser is told, in place of the category, on these pools:
-UNCATEGORISED = (DEEP,)
+ANYTHING = "anything"
+UNCATEGORISED = (DEEP,)  # the pools on which the Guesser is told ANYTHING, and not the category
 TEST_ONE_IN = 6
 
 

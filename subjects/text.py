@@ -5,7 +5,7 @@ import unicodedata
 
 import Stemmer
 
-# Accents, and what is pasted from web pages without showing.
+# Accents, and the invisible characters that come along when text is pasted from web pages.
 _DROPPED = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff™®]")
 # Letters that Unicode doesn't take apart, though people type them plain.
 _PLAIN_LETTERS = str.maketrans(
@@ -29,7 +29,7 @@ STOP_WORDS = frozenset(
 
 
 def caseless(text: str) -> str:
-    """In lower case, with accents apart from their letters. Stored keys rest on it as it is."""
+    """In lower case, with accents apart from their letters. Stored keys depend on this form."""
     return unicodedata.normalize("NFKD", text).casefold()
 
 

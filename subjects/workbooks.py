@@ -43,6 +43,6 @@ def _sheets(data: bytes) -> dict[str, list[list[Any]]]:
 
 
 def _cell(value: object) -> object:
-    """Excel turns a typed 9/11 into a date. It is left one, so that it is refused in a field."""
+    """Excel turns a typed 9/11 into a date. It stays a date here, so that a field refuses it."""
     value = "" if value is None else value
     return str(value).strip() if type(value) in (str, int, float) else value

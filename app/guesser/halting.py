@@ -17,7 +17,7 @@ class Stop(Q20Error):
 async def work_through(
     items: Iterable[Item], work: Callable[[Item], Awaitable[None]], at_once: int
 ) -> None:
-    """After a failure nothing is begun. What is in hand is paid for, so it is let finish."""
+    """After a failure no item is begun. Those under way are paid for, so they may finish."""
     waiting = iter(items)
     failures: list[Exception] = []
 

@@ -57,7 +57,7 @@ class KeyProof(Request):
 
 
 def prove_key(referee: Referee, asked: KeyProof, address: str, port: int | None) -> KeyProof:
-    """Only for one who has the key too: anyone else could test guesses against the proof."""
+    """Given only to a caller who has the key too, since others could test guesses against it."""
     key, place = referee.admission.admin_key, (asked.nonce, address, port)
     expected = key_proof(key, "asker", *place)
     if not hmac.compare_digest(asked.proof.encode(), expected.encode()):

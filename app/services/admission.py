@@ -15,7 +15,7 @@ from app.store.database import Database, StoreError
 from app.store.tables import Agent, Counter
 from app.store.transaction import Transaction
 
-# These may need no write of their own, so they wait only COUNT_SECONDS for their count's.
+# These may only read, so they wait at most COUNT_SECONDS for their count to be written.
 MAY_ONLY_READ = ("turns", "reads", "exports")
 COUNT_SECONDS = 0.1
 

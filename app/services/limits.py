@@ -33,7 +33,7 @@ class Capacity:
 
 
 CHAT_CAPACITY = Capacity(at_once=256, queue=1000, each=256)
-# The model takes these one by one, so each that one agent has there keeps all others waiting.
+# The embedded model makes one ruling at a time, so an agent with many there holds up the rest.
 EMBEDDED_CAPACITY = Capacity(at_once=8, queue=72, each=2)
 
 

@@ -114,7 +114,7 @@ def opinion_record(opinion: Opinion) -> Json:
 
 
 def storable(text: str) -> str:
-    """Outside text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 does."""
+    """The text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 refuses."""
     return text.replace("\0", "\ufffd").encode(errors="replace").decode()
 
 

@@ -40,7 +40,7 @@ async def check_health(referee: Referee) -> None:
 
 
 async def _probe(referee: Referee) -> None:
-    """A disk that had no room for a turn may have room for one row, so recovery takes more."""
+    """A full disk may still take one small row, so after a failure the test writes more."""
     db, now = referee.db, referee.clock().replace(second=0, microsecond=0)
     with suppress(StoreError):  # which the database notes
         if db.write_failure:

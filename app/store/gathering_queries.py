@@ -16,7 +16,7 @@ pages = table_of(GatheredPages)
 
 class Progress(NamedTuple):
     tried: int
-    failures: dict[str, int]  # how many subjects each has struck
+    failures: dict[str, int]  # for each failure, how many subjects had it
 
 
 def unfinished(tx: Transaction, recipe: str) -> Sequence[str]:

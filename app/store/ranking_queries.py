@@ -75,7 +75,7 @@ _OVERDUE = [_IDLE.limit(OVERDUE_A_BATCH), _LATE.limit(1), _DUE.limit(1)]
 
 
 def overdue(tx: Transaction, now: datetime) -> Overdue:
-    """Some of what has had its time."""
+    """One batch of the rows whose deadline has passed."""
     return Overdue(*(tx.execute(query, {"now": now}).scalars().all() for query in _OVERDUE))
 
 
@@ -183,6 +183,6 @@ def revealed_runs(tx: Transaction, board_id: str) -> Sequence[str]:
 
 
 def unsummed_runs(tx: Transaction) -> list[Run]:
-    """Ended, under a release that kept other figures."""
+    """The runs that ended under a release which stored other figures."""
     query = runs.select().where(runs.c.ending.is_not(None), runs.c.figures.is_(None))
     return tx.select(Run, query.order_by(*LOCK_ORDER))

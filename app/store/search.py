@@ -51,7 +51,7 @@ class Search:
         return bool(wanted) and all(any(term in text for text in spaced) for term in wanted)
 
     def distance(self, search_text: str) -> int:
-        """Of a move: it is what was typed, starts with that, holds all of it, or doesn't."""
+        """Ranks a move: best if it is the typed text, then if it starts with it, or holds it."""
         ranks = (
             search_text == self.words,
             search_text.startswith(f"{self.words} "),

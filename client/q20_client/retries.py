@@ -58,7 +58,7 @@ class RetryPolicy:
                     raise
                 # Connections drop now and then, so one failure with no wait named isn't reported.
                 worth_telling = first_failed_at is not None or bool(outage.retry_after)
-                # Patience runs from here: a call that took all its time to fail is worth another.
+                # Patience runs from the first failure, so even a call that timed out is retried.
                 if first_failed_at is None:
                     first_failed_at = time.monotonic()
                 stalled_for = time.monotonic() - max(first_failed_at, self._moved_at or 0)

@@ -54,7 +54,7 @@ class Transport:
             await idle.pop().aclose()
 
     def _own_clients(self) -> list[Any]:
-        """Another owner's are let go of, not closed: it may still be using them."""
+        """Those of another process or loop are dropped unclosed, as it may still use them."""
         if self._owner != (caller := self._caller()):
             self._idle = []
             self._owner = caller
@@ -110,7 +110,7 @@ def blocking(
 
 
 def download(url: httpx.URL, limit: int) -> bytes:
-    """A file from anyone, so it is cut once past `limit`. With no key, redirects are followed."""
+    """Stops reading once past `limit` bytes. No key is sent, so redirects are safe to follow."""
     body = bytearray()
     try:
         with (

@@ -41,7 +41,7 @@ def error_for(response: httpx.Response, url: str) -> Q20Error:
         code, detail = str(problem["code"]), str(problem.get("detail", ""))
     if response.status_code in (408, 429) or response.is_server_error:
         wait = retry_after(response.headers, longest=DAY_SECONDS)
-        if code == "too_many_sessions":  # it names the first expiry, but any round's end makes room
+        if code == "too_many_sessions":  # ignore its wait: any round that ends makes room
             wait = None
         said = f"{code}: {detail}" if code else "from a proxy"
         message = f"{url} answered {response.status_code}, {said}"

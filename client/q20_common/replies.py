@@ -17,7 +17,7 @@ def body_of(reply: Reply) -> bytes:
     body = reply.encode(errors="surrogatepass") if isinstance(reply, str) else reply or b""
     if not isinstance(body, bytes):
         raise TypeError(f"a reply is the model's text, not a {type(reply).__name__}")
-    # A longer body would be refused for ever. Cut or whole, it is far over the reply limit.
+    # The referee would always refuse a longer body. Cut or whole, it is a format error anyway.
     return body[:MAX_BODY_BYTES]
 
 

@@ -53,7 +53,7 @@ def may_open_back_matter(heading: str) -> bool:
 
 
 def is_back_matter(heading: str, lines: Sequence[str]) -> bool:
-    """Under an everyday word, a section is the article's own if it is more prose than citations."""
+    """A section with an everyday heading is kept if it holds more prose than citations."""
     if not _EVERYDAY_HEADING.fullmatch(tidy(heading)):
         return may_open_back_matter(heading)
     prose = sum(len(line) for line in lines if is_prose(line))

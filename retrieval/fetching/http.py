@@ -101,7 +101,7 @@ class Http:
             await self._transport().aclose()
 
     async def _dial(self, request: httpx.Request, addresses: list[guard.Address]) -> httpx.Response:
-        # The Host header is already set. With it and the TLS name, only the dialling is changed.
+        # The Host header is already set. It and the TLS name keep the host, while we dial its IP.
         name = request.url.raw_host.decode()
         request.extensions = {"sni_hostname": name, "timeout": {"connect": CONNECT_SECONDS}}
         while True:

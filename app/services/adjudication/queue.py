@@ -57,7 +57,7 @@ class FairQueue:
                 self._waiting[lane] = waiting
 
     def _fullest(self, newcomer: Lane) -> Lane:
-        """Piled-up practice gives way first. A lone ruling never gives way to a pile."""
+        """Practice lanes with several rulings waiting give way first, and lone rulings last."""
 
         def blame(lane: Lane) -> tuple[bool, int, bool, bool]:
             waiting = len(self._waiting[lane])

@@ -155,7 +155,7 @@ def unsigned(
 
 
 def snapshot(referee: Referee, session_id: str, digest: str, admin: bool = False) -> SnapshotView:
-    """Only through a session that used it: that a snapshot exists would tell of a subject."""
+    """Read only through a session that used it, since its mere existence hints at a subject."""
     with referee.reading() as tx:
         sources = _sources(_audit(tx, readable_session(tx, session_id, admin)))
         source = found(sources.get(digest), "snapshot", "This session's rulings didn't use it.")

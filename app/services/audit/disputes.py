@@ -101,7 +101,7 @@ def read(referee: Referee, dispute_id: str, caller: Caller) -> DisputeView:
     with referee.reading() as tx:
         disputed = found(tx.find(Dispute, id=dispute_id), "dispute")
         _disputable(tx, disputed.session_id, caller)
-        # Which rounds met the same subject would tell the agent of a hidden one what it is.
+        # A list of rounds with the same subject would give a hidden round's subject away.
         is_public = disputed.new_answer and audit_queries.is_public_dispute(tx, disputed.id)
         shown = view(tx, disputed, caller.is_admin)
         if caller.is_admin or is_public:

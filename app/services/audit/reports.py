@@ -26,7 +26,7 @@ from subjects.subject import Subject
 
 WORST_ROUNDS = 5
 
-# The one form that is surely a guess in a question's clothes: "Is the character Mario?"
+# The one form of question that surely stands for a guess: "Is the character Mario?"
 _IS_IT = r"(?:is|was|are|were|could|might) (?:the |this |your )?\S+ (?:be )?(?:an? |the )?"
 _ASIDE = re.compile(r"\(.*?\)")
 _BETWEEN_CANDIDATES = re.compile(r"[,;:/?]|\bor\b", re.IGNORECASE)

@@ -14,7 +14,7 @@ from app.store.transaction import Transaction
 
 
 def id_of(run: Run) -> str:
-    """Names what runs must share to be pooled."""
+    """The id of the run's standing, made of all that runs must share to be pooled."""
     shared = {"board_id": run.board_id, "agent_id": run.agent_id, "tier": run.tier}
     return "row_" + sha256(canonical(shared | {"oracle_id": run.ranking}))[:16]
 
@@ -68,7 +68,7 @@ def relabel(tx: Transaction, agent: Agent) -> None:
 
 
 def can_be_provisional(board: Board) -> bool:
-    """Only where a draw can be lucky and anyone may try again under another name."""
+    """A row is provisional only where draws can be lucky, and anyone may register again."""
     return board.draw is not None and not board.sealed
 
 

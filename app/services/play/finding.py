@@ -36,7 +36,7 @@ def _held(word: str, names: Iterable[str]) -> bool:
 
 @cache  # only the names of practice subjects come here, so it is bounded
 def _forms(name: str) -> tuple[str, str]:
-    """The name folded; and, after a space each, its words run together from each one on."""
+    """The folded name, and its joined-up endings: "Spider-Man" gives " spiderman man"."""
     parts = words(name)
     tails = ("".join(parts[start:]) for start in range(len(parts)))
     return " ".join(parts), "".join(f" {tail}" for tail in tails)

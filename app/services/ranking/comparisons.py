@@ -67,7 +67,7 @@ def compare(referee: Referee, board_id: str, a: str, b: str) -> Comparison:
     gap = _gap(our_sample, their_sample)
     if gap.ci_low is not None and gap.ci_high is not None:
         distinguishable = not gap.ci_low <= 0 <= gap.ci_high
-    else:  # nothing varied: a gap is real if it was seen more than once
+    else:  # no score varied, so a gap is real if each row has more than one round
         distinguishable = gap.difference != 0 and min(first.rounds, second.rounds) > 1
     comparable = (first.tier, first.oracle) == (second.tier, second.oracle)
     verdict = "These rows can't be told apart: chance alone could make this difference."

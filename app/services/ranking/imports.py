@@ -70,7 +70,7 @@ def _blaming(file: Path) -> Iterator[None]:
 
 
 def _id(prefix: str, *parts: object) -> str:
-    """The same for the same published record, which is what makes a second import do nothing."""
+    """One published record always gets the same id, so a second import does nothing."""
     return f"{prefix}_{sha256(repr(parts))[:24]}"
 
 

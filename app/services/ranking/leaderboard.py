@@ -124,7 +124,7 @@ def consecutive_ranks(tx: Transaction, entries: Sequence[Entry]) -> dict[RankKey
 
 
 def scattered_ranks(tx: Transaction, entries: Sequence[Entry]) -> dict[RankKey, int]:
-    """For a few entries from anywhere in one league. Each counts on from the one before it."""
+    """For a few entries from anywhere in one league. Each rank builds on the previous one."""
     ranks, rank = {}, 1
     uncounted: list[queries.Condition] = []
     for key in sorted({entry.position.key for entry in entries}):
