@@ -2,13 +2,14 @@
 
 python -m benchmarks.accuracy [SET...] > rulings.jsonl
 
-All sets but "play" need ../shared/data. The table goes to stderr.
+All sets but "blind" and "play" need ../shared/data. The table goes to stderr.
 """
 
 import asyncio
 import json
 import random
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,19 +18,34 @@ from app.evaluation.labels import Row, direction, read_rows
 from retrieval.extraction.page import extract
 from subjects.bundled import bundled_subjects
 from subjects.catalog import read_catalog
-from subjects.pools import WORLD, pool_named
+from subjects.pools import POOLS, WORLD, pool_named
 from subjects.subject import Subject
 from tests.embedded import Pages, ask
 from tests.shared import DATA
 
-TRAINED_ON = ("Achilles", "Albert Schweitzer")
-READ = 400  # the first rows of the shuffle: their misses were read, to learn what to train on
+HERE = Path(__file__).parent
+# Earlier readers learnt from these subjects and these first rows, so all are compared without them.
+LEFT_OUT = ("Achilles", "Albert Schweitzer")
+SKIPPED_ROWS = 400
+
+
+def on_pools(file: Path) -> list[Row]:
+    return read_rows(file, *(pool_named(name).members() for name in POOLS))
 
 
 def published(subjects: list[Subject], size: int) -> list[Row]:
     rows = read_rows(DATA / "questions.jsonl", subjects)
-    rows = [row for row in rows if row.subject.name not in TRAINED_ON and is_firm(row)]
-    return random.Random(0).sample(rows, len(rows))[READ : READ + size]
+    rows = [row for row in rows if row.subject.name not in LEFT_OUT and is_firm(row)]
+    return random.Random(0).sample(rows, len(rows))[SKIPPED_ROWS : SKIPPED_ROWS + size]
+
+
+def with_articles() -> list[Subject]:
+    return list(read_catalog(DATA / "pages/catalog.json"))
+
+
+def with_dossiers_and_articles() -> list[Subject]:
+    links = {subject.name: subject.reference_url for subject in with_articles()}
+    return [replace(each, reference_url=links.get(each.name)) for each in bundled_subjects()]
 
 
 def objects(in_pool: bool) -> list[Row]:
@@ -40,13 +56,21 @@ def objects(in_pool: bool) -> list[Row]:
     return [replace(row, subject=subject) for row, subject in named if subject]
 
 
-SETS = {
-    "play": lambda: read_rows(Path(__file__).with_name("play.jsonl"), pool_named(WORLD).members()),
+def reported() -> list[Row]:
+    file = DATA / "faults/reported/questions.jsonl"
+    return read_rows(file, bundled_subjects(), pool_named(WORLD).members())
+
+
+SETS: dict[str, Callable[[], list[Row]]] = {
+    "blind": lambda: on_pools(HERE / "blind_play.jsonl"),
+    "play": lambda: on_pools(HERE / "play.jsonl"),
     "dossiers": lambda: published(list(bundled_subjects()), 600),
-    "articles": lambda: published(list(read_catalog(DATA / "pages/catalog.json")), 300),
+    "both": lambda: published(with_dossiers_and_articles(), 600),
+    "articles": lambda: published(with_articles(), 300),
     "things": lambda: read_rows(DATA / "questions-1.1.jsonl", bundled_subjects()),
     "objects": lambda: objects(in_pool=False),
     "pool-objects": lambda: objects(in_pool=True),
+    "reported": reported,
 }
 
 
@@ -62,8 +86,8 @@ def article(subject: Subject) -> str:
 
 async def measure(name: str) -> None:
     rows, right, unknown, citing = list(filter(is_firm, SETS[name]())), 0, 0, 0
-    for row in rows:
-        pages = Pages(article(row.subject) if name == "articles" else None)
+    for row in sorted(rows, key=lambda row: row.subject.name):  # so that each dossier is read once
+        pages = Pages(article(row.subject) if name in ("articles", "both") else None)
         ruling = await ask(row.subject, row.question, pages, "1.1")
         right += direction(ruling.answer) == row.label
         unknown += ruling.answer == "UNKNOWN"

@@ -1,43 +1,80 @@
-"""The embedded model behind the API: a warm start, fresh questions, and memory.
+"""The embedded model behind the API: fresh questions in real rounds, rollouts, and memory.
 
 python -m benchmarks.embedded [CHECKOUT]
 
-It asks published questions, so needs ../shared/data. With the folder of another commit, whose
-packages must be installed too, it asks that one each question as well.
+With the folder of another commit, whose packages must be installed too, that one is asked the same.
 """
 
 import asyncio
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack
-from statistics import fmean, median, quantiles
+from statistics import fmean, median
 
 from app.game.contract import Ask
-from benchmarks.accuracy import published
+from benchmarks.accuracy import SETS
 from benchmarks.load import Connection, Referee
-from subjects.bundled import bundled_subjects
+from subjects.pools import WORLD
 
-QUESTIONS = 100
-DEEP20BENCH_SECONDS = 11.5  # its published time for a question
+LONE_ROUNDS, GROUPS, ROLLOUTS, OPEN_ROUNDS = 10, 2, 8, 40
 
 
-async def ask_all(referees: dict[str, Referee]) -> tuple[dict[str, list[float]], dict[str, float]]:
-    """Each one's seconds for each question, and its peak memory."""
-    agents = {name: Connection(referee.port) for name, referee in referees.items()}
-    seconds: dict[str, list[float]] = {name: [] for name in referees}
-    peaks = dict.fromkeys(referees, 0.0)
-    for agent in agents.values():
+def played_rounds() -> dict[str, list[str]]:
+    rounds = defaultdict(list)
+    for row in SETS["play"]():
+        rounds[row.subject.name].append(row.question or "")
+    return {subject: list(dict.fromkeys(questions)) for subject, questions in rounds.items()}
+
+
+async def play(referee: Referee, key: str, subject: str, questions: list[str]) -> list[float]:
+    """The seconds that each question took."""
+    agent, seconds = Connection(referee.port, key), []
+    session = await agent.post("/v1/sessions", {"pool": WORLD, "subject": subject})
+    for turn, question in enumerate(questions, 1):
+        started = time.perf_counter()
+        await agent.act(session["id"], turn, Ask(question))
+        seconds.append(time.perf_counter() - started)
+    agent.close()
+    return seconds
+
+
+async def measure(referees: dict[str, Referee]) -> None:
+    """The referees take turns, so that a busy machine slows them alike."""
+    rounds, keys = played_rounds(), {}
+    subjects, scripts = list(rounds), list(rounds.values())
+    for name, referee in referees.items():
+        agent = Connection(referee.port)
         await agent.register("benchmark")
-    for row in published(list(bundled_subjects()), QUESTIONS):
-        for name, agent in agents.items():
-            session_id = await agent.practise(row.subject.name)
-            started = time.perf_counter()
-            await agent.act(session_id, 1, Ask(row.question or ""))
-            seconds[name].append(time.perf_counter() - started)
-            peaks[name] = max(peaks[name], referees[name].megabytes())
-    for agent in agents.values():
+        keys[name] = agent.key
         agent.close()
-    return seconds, peaks
+
+    alone: dict[str, list[float]] = defaultdict(list)
+    for subject in subjects[:LONE_ROUNDS]:
+        for name, referee in referees.items():
+            alone[name] += await play(referee, keys[name], subject, rounds[subject])
+
+    # No two rollouts share a question, so that none is answered from the store.
+    distinct = list(dict.fromkeys(question for script in scripts for question in script))
+    shares = [distinct[at::ROLLOUTS][: len(scripts[0])] for at in range(ROLLOUTS)]
+    together: dict[str, float] = defaultdict(float)
+    for subject in subjects[LONE_ROUNDS:][:GROUPS]:
+        for name, referee in referees.items():
+            started = time.perf_counter()
+            await asyncio.gather(*(play(referee, keys[name], subject, each) for each in shares))
+            together[name] += time.perf_counter() - started
+
+    for name, referee in referees.items():
+        peak = 0.0
+        for subject in subjects[:OPEN_ROUNDS]:
+            await play(referee, keys[name], subject, ["Have most people heard of it?"])
+            peak = max(peak, referee.megabytes())
+        mean = fmean(alone[name])
+        rate = GROUPS * sum(map(len, shares)) / together[name]
+        print(f"{name}: starts in {referee.start_seconds:.1f} s")
+        print(f"  a fresh question: median {median(alone[name]):.3f} s, mean {mean:.3f} s")
+        print(f"  groups of {ROLLOUTS} rollouts: {rate:.1f} fresh questions a second")
+        print(f"  {OPEN_ROUNDS} rounds open: {peak:.0f} MB")
 
 
 def main() -> None:
@@ -48,15 +85,7 @@ def main() -> None:
             with Referee(**settings):
                 pass  # downloads the model, if need be
         referees = {name: running.enter_context(Referee(**s)) for name, s in checkouts.items()}
-        times, peaks = asyncio.run(ask_all(referees))
-        for name, seconds in times.items():
-            referee, typical = referees[name], median(seconds)
-            print(f"{name}: starts in {referee.start_seconds:.1f} s; {peaks[name]:.0f} MB at most")
-            print(
-                f"  a fresh question: mean {fmean(seconds):.2f} s, median {typical:.2f} s "
-                f"({typical / DEEP20BENCH_SECONDS:.3f} of Deep20Bench's), "
-                f"p90 {quantiles(seconds, n=10)[8]:.2f} s"
-            )
+        asyncio.run(measure(referees))
 
 
 if __name__ == "__main__":

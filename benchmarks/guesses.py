@@ -1,64 +1,61 @@
-"""Guesses every name in the pool against the subjects most like it.
+"""The embedded judge, on guesses that it was not trained on.
 
-python -m benchmarks.guesses
+python -m benchmarks.guesses [SET...]
+
+All sets but "new" need ../shared/data. Each miss is printed.
 """
 
-from collections.abc import Iterator
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-from rapidfuzz import fuzz, process
-
-from app.oracle.embedded.models import Models, load_models
-from app.oracle.embedded.validator import judge_guess
-from app.oracle.names import terms
-from app.settings import Settings
+from app.evaluation.labels import Row, read_rows
+from benchmarks.accuracy import HERE, on_pools
+from subjects.bundled import bundled_subjects
+from subjects.catalog import read_catalog
 from subjects.pools import WORLD, pool_named
-from subjects.subject import Subject
-
-ALIKE_IN_LETTERS = 86  # of 100; one name within another scores 90
-
-Pair = tuple[Subject, str]  # what is hidden, and the name that is guessed
+from tests.embedded import judge
+from tests.shared import DATA, read_jsonl
 
 
-def own_names() -> list[Pair]:
-    return [(each, name) for each in pool_named(WORLD).members() for name in each.names]
+def outside(name: str) -> list[Row]:
+    made_up = read_catalog(DATA / "faults/catalog.json")
+    rows = read_jsonl(DATA / name)
+    for row in rows:
+        if "verdict" in row:  # it says more than "wins", and a row may have only one label
+            row.pop("wins", None)
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "guesses.jsonl")
+        file.write_text("\n".join(map(json.dumps, rows)))
+        return read_rows(file, bundled_subjects(), made_up, pool_named(WORLD).members())
 
 
-def look_alikes() -> Iterator[Pair]:
-    own = own_names()
-    plain = [" ".join(terms(name)) for _, name in own]
-    scores = np.maximum(
-        *(process.cdist(plain, plain, scorer=by) for by in (fuzz.ratio, fuzz.token_set_ratio))
+SETS: dict[str, Callable[[], list[Row]]] = {
+    "new": lambda: on_pools(HERE / "new_guesses.jsonl"),
+    "reported": lambda: outside("faults/reported/guesses.jsonl"),
+    "faults": lambda: outside("faults/guesses.jsonl") + outside("hard-guesses.jsonl"),
+    "published": lambda: outside("guesses.jsonl"),
+}
+
+
+def measure(name: str) -> None:
+    judged = [(row, judge(row.subject, row.name, row.description)) for row in SETS[name]()]
+    for row, ruling in judged:
+        if ruling.answer not in row.accepted:
+            print(f"  {row.subject.name}: {row.name} | {row.description} | {ruling.rationale}")
+    right = [ruling.answer for row, ruling in judged if row.label == "YES"]
+    wrong = [ruling.answer for row, ruling in judged if row.label != "YES"]
+    ended = sum(
+        ruling.answer == "UNKNOWN" for row, ruling in judged if "UNKNOWN" not in row.accepted
     )
-    return _others(own, np.argwhere(scores >= ALIKE_IN_LETTERS).tolist())
-
-
-def neighbours(models: Models, count: int) -> Iterator[Pair]:
-    """Each name, against the owners of the names nearest to it in meaning."""
-    own = own_names()
-    vectors = models.encoder.encode([name for _, name in own])
-    owners = np.array([subject.name for subject, _ in own])
-    scores = np.where(owners[:, None] == owners, -1, vectors @ vectors.T)
-    nearest = np.argsort(-scores)[:, :count]
-    return _others(own, [[other, at] for at, row in enumerate(nearest) for other in row])
-
-
-def _others(own: list[Pair], pairs: list[list[int]]) -> Iterator[Pair]:
-    return iter({(own[a][0], own[b][1]): None for a, b in pairs if own[a][0] is not own[b][0]})
-
-
-def wins(models: Models, subject: Subject, name: str) -> bool:
-    return judge_guess(models, subject, name, name).answer == "YES"
-
-
-def main() -> None:
-    models = load_models(Settings().cache_dir)
-    pairs = list(dict.fromkeys([*look_alikes(), *neighbours(models, 2)]))
-    wrong = [(subject.name, name) for subject, name in pairs if wins(models, subject, name)]
-    for hidden, name in wrong:
-        print(f"{name} wins for {hidden}")
-    print(f"{len(wrong)} of {len(pairs)} near names win for another subject")
+    print(
+        f"{name}: {right.count('YES')} of {len(right)} right guesses win, "
+        f"and {wrong.count('YES')} of {len(wrong)} wrong ones; {ended} wrongly end the round"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    for chosen in sys.argv[1:] or SETS:
+        measure(chosen)

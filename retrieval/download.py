@@ -1,8 +1,10 @@
 """Fetches a model once, and leaves it in the cache ready to run."""
 
+import hashlib
 import logging
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +26,7 @@ class Release:
 
     repository: str
     revision: str
-    weights: str  # the one file that is needed besides the tokenizer
+    files: Mapping[str, str]  # the tokenizer and the weights, each with its SHA-256
     prepare: Callable[[Path, Path], None]  # from the folder of those files, into another
     variant: str = ""  # tells apart what is built differently from the same files
 
@@ -38,6 +40,7 @@ def install(release: Release, cache_dir: Path) -> Path:
     folder = release.folder(cache_dir)
     try:
         if not folder.is_dir():
+            os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # it is read on import
             from huggingface_hub.utils import WeakFileLock  # type: ignore[attr-defined]
 
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -64,20 +67,23 @@ def _install(release: Release, folder: Path) -> None:
 
 
 def _fetch(release: Release, target: Path) -> None:
-    import httpx
-    from huggingface_hub import hf_hub_download, hf_hub_url, is_offline_mode
+    from huggingface_hub import get_session, hf_hub_download, hf_hub_url, is_offline_mode
 
     try:
         if is_offline_mode():
             raise ConnectionError("HF_HUB_OFFLINE is set")
-        # The hub's own client retries, and may be set to wait for ever.
+        # A download retries, and may be set to wait for ever. This shares its certificates.
         url = hf_hub_url(release.repository, TOKENIZER, revision=release.revision)
-        reply = httpx.head(url, timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS))
+        patience = (CONNECT_SECONDS, REPLY_SECONDS, REPLY_SECONDS, REPLY_SECONDS)
+        reply = get_session().head(url, timeout=patience, follow_redirects=False)
         if reply.is_server_error:
             raise ConnectionError(f"HTTP {reply.status_code}")
         log.info("Downloading %s, on this first start only", release.repository)
-        for name in (TOKENIZER, release.weights):
-            hf_hub_download(release.repository, name, revision=release.revision, local_dir=target)
+        for name, digest in release.files.items():
+            hf_hub_download(
+                release.repository, name, revision=release.revision, local_dir=target, token=False
+            )
+            _check(target / name, digest)
     except Exception as error:  # the hub's errors share no base class
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
@@ -85,3 +91,11 @@ def _fetch(release: Release, target: Path) -> None:
             "copy a filled Q20_CACHE_DIR from another machine, or set Q20_LLM_BASE_URL and "
             "Q20_LLM_MODEL to use a chat model"
         ) from error
+
+
+def _check(file: Path, digest: str) -> None:
+    with file.open("rb") as content:
+        whole = hashlib.file_digest(content, "sha256").hexdigest() == digest
+    if not whole:
+        file.unlink()  # or the next start would take it as already fetched
+        raise ValueError(f"{file.name} came incomplete or altered")

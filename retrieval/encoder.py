@@ -8,24 +8,29 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.download import GRAPH, TOKENIZER, ModelError, Release, install
+from retrieval.download import GRAPH, TOKENIZER, Release, install
+from retrieval.runtime import loading, open_graph
 
 MAX_ENCODED_TOKENS = 64
 CACHED_VECTORS = 2048
 
 Vectors = NDArray[np.float32]
 
+_PUBLISHED_GRAPH = "onnx/model_quantized.onnx"
 _MARKUP = str.maketrans("[]<>", "()()")
 
 
 def _copy_graph(source: Path, target: Path) -> None:
-    shutil.copyfile(source / ENCODER.weights, target / GRAPH)
+    shutil.copyfile(source / _PUBLISHED_GRAPH, target / GRAPH)
 
 
 ENCODER = Release(
     "Xenova/all-MiniLM-L6-v2",
     "751bff37182d3f1213fa05d7196b954e230abad9",
-    "onnx/model_quantized.onnx",
+    {
+        TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        _PUBLISHED_GRAPH: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    },
     _copy_graph,
 )
 
@@ -36,8 +41,8 @@ class Vocabulary:
 
         self._tokenizer = Tokenizer.from_file(file).compile()
 
-    def words(self, text: str, limit: int) -> list[int]:
-        """The first tokens of a text. A "[SEP]" in it is mere words."""
+    def words(self, text: str, limit: int | None = None) -> list[int]:
+        """A text's tokens, or its first ones. A "[SEP]" in it is mere words."""
         plain = text.encode(errors="replace").decode().translate(_MARKUP)
         encoding = self._tokenizer.encode(
             plain, add_special_tokens=False, padding=None, truncation=None
@@ -50,31 +55,11 @@ class Vocabulary:
         return token
 
 
-class Network:
-    """An installed model's graph and vocabulary."""
-
+class Encoder:
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # failures are raised; they need not be printed too
-        # Between inferences, idle threads would otherwise burn the cores that the server needs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(
-                folder / GRAPH, options, ["CPUExecutionProvider"]
-            )
+        with loading(folder):
+            self._session = open_graph(folder / GRAPH)
             self.vocabulary = Vocabulary(folder / TOKENIZER)
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ModelError(
-                f"cannot load the embedded model ({type(error).__name__}): "
-                f"delete {folder} to download it again"
-            ) from error
-
-
-class Encoder(Network):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
         # The steps of one ruling encode the same question again and again.
         self._recent_vector = lru_cache(CACHED_VECTORS)(self._vector)
 

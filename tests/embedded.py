@@ -10,8 +10,9 @@ from platformdirs import user_cache_path
 
 from app.game.editions import EDITIONS
 from app.oracle.embedded.backend import EmbeddedBackend
+from app.oracle.embedded.judging import judge_guess
 from app.oracle.embedded.models import load_models
-from app.oracle.pipeline import Oracle
+from app.oracle.pipeline import PRACTICE, Oracle
 from retrieval.documents import Document, Findings
 from retrieval.encoder import load_encoder
 
@@ -57,8 +58,14 @@ class Pages:
         return Findings(tuple(Document("https://example.org/", "web", "", t) for t in self.hits))
 
 
-async def ask(subject, question, pages=None, edition="1.0"):
+async def ask(subject, question, pages=None, edition="1.0", terms=PRACTICE, models=None):
     """The whole oracle's ruling, with the embedded back end."""
-    oracle = Oracle(EmbeddedBackend(embedded_models()), pages or Pages(), lambda: NOW)
+    oracle = Oracle(
+        EmbeddedBackend(models or embedded_models()), pages or Pages(), lambda: NOW, encoder()
+    )
     async with aclosing(oracle):
-        return await oracle.rule(subject, question, EDITIONS[edition].answers)
+        return await oracle.rule(subject, question, EDITIONS[edition].answers, terms)
+
+
+def judge(subject, name, description="", terms=PRACTICE):
+    return judge_guess(embedded_models(), subject, name, description or name, terms)

@@ -1,176 +1,165 @@
-"""Makes the reader's shipped weights: python -m training [WORK_FOLDER]
+"""Makes the embedded model's weights. Run again, it goes on from its last checkpoint."""
 
-Run again, it goes on from its last checkpoint. Delete the folder to start afresh.
-"""
-
+import argparse
+import ctypes
 import json
-import os
-import random
-import sys
+import time
 import zlib
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import asdict
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, ProcessPoolExecutor, wait
 from functools import partial
+from itertools import count, islice
+from multiprocessing import get_context
 from pathlib import Path
+from random import Random
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
-from platformdirs import user_cache_path
 from safetensors.torch import save_file
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.functional import cross_entropy
 
-from app.oracle.embedded.reader import ADAPTER, ANSWERS, READER
+from app.oracle.embedded.graphs.builder import CHECKPOINT
+from app.oracle.embedded.reader import ADAPTER, READER
 from retrieval.download import TOKENIZER
-from retrieval.encoder import Vocabulary, load_encoder
-from training.examples import FILES, STATED, Example, published, written
-from training.network import Network
+from retrieval.encoder import Vocabulary
+from subjects.subject import Subject
+from training.labelled import read_labelled
+from training.learning import TARGETS, Learner
+from training.lessons import Lesson, as_written, one_pass
+from training.network import Network, Weights, shipped
 
 SEED = 0
-HELD_OUT_ONE_IN = 20  # of the subjects, for calibration
-GROUP, GROUPS_A_STEP = 4, 4  # a group's examples are of one length, and run on one core
-LEARNING_RATE, SUPPORT_LEARNING_RATE = 7e-4, 1.5e-3
-WARM_UP_STEPS, COOL_DOWN_STEPS = 20, 450
-SECOND_COOL_DOWN_STEPS = 150  # longer than that pass, so that its rate stays low
-SUPPORT_WEIGHT = 0.4  # of each note's loss, against the answer's
-CHECKPOINT_STEPS = 20
+HELD_OUT_ONE_IN = 25  # of the subjects, for calibration
+STEPS, ITEMS_A_STEP = 1100, 56
+LEARNING_RATE, WARM_UP_STEPS = 5e-4, 40
+COOL_DOWN = 0.7  # the share of the steps over which the rate falls to nothing
+CHECKPOINT_STEPS, CHECK_STEPS = 25, 400
 
-Group = Sequence[Example]
+learner: Learner  # the workers inherit it
 
 
 def main() -> None:
-    cache = Path(os.environ.get("Q20_CACHE_DIR") or user_cache_path("q20"))
-    work = Path(sys.argv[1]) if sys.argv[1:] else cache / "training"
-    work.mkdir(parents=True, exist_ok=True)
-    fetch = partial(hf_hub_download, READER.repository, revision=READER.revision)
-    tools = load_encoder(cache), Vocabulary(Path(fetch(TOKENIZER)))
-    ours = _kept((each for file in FILES for each in written(file, *tools)), work / "written.json")
-    held_out = [each for each in ours if _is_held_out(each)]
-    taught = [each for each in ours if not _is_held_out(each)]
-    taught += _kept(published(*tools), work / "published.json")
-    # After the first pass, the reader trusts what it expects of a subject over what it is shown.
-    stated = _kept(written(STATED, *tools), work / "stated.json")
-    second = _groups(stated + random.Random(SEED).sample(taught, len(stated)))
+    global learner
+    parser = argparse.ArgumentParser("python -m training", description=__doc__)
+    parser.add_argument("work", type=Path, help="a folder for checkpoints and held-out results")
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--workers", type=int, default=2, help="each takes a core and 5 GB")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    _keep_freed_memory()
     torch.manual_seed(SEED)
     torch.set_num_threads(1)
-    network = Network(Path(fetch(READER.weights)))
-    with ThreadPoolExecutor(os.cpu_count()) as cores:
-        train(network, _groups(taught), COOL_DOWN_STEPS, cores, work / "checkpoint.pt")
-        first = {name: weight.detach().clone() for name, weight in network.adapter.items()}
-        train(network, second, SECOND_COOL_DOWN_STEPS, cores, work / "second.pt")
-        # After the second, it denies too much that is plain but unstated. Halfway, it does neither.
-        for name, weight in network.adapter.items():
-            weight.data.lerp_(first[name], 0.5)
-        calibrate(network, _groups(held_out), cores, work / "held-out.jsonl")
-    save_file(network.shipped(), ADAPTER)
+    fetch = partial(hf_hub_download, READER.repository, revision=READER.revision)
+    network = Network(Path(fetch(CHECKPOINT)))
+    flat, adapter = _shared(network.new_adapter())
+    learner = Learner(network, Vocabulary(Path(fetch(TOKENIZER))), adapter)
+    with ProcessPoolExecutor(options.workers, get_context("fork")) as workers:
+        train(flat, workers, options)
+        calibrate(adapter, check(workers, options.work))
+    save_file(shipped(adapter), ADAPTER)
 
 
-def train(
-    network: Network, groups: list[Group], cool_down: int, cores: Executor, checkpoint: Path
-) -> None:
-    """One pass. It prints the accuracy on each step's examples, before it learns from them."""
-    weights = list(network.adapter.values())
-    rates = [
-        SUPPORT_LEARNING_RATE if name.startswith("support") else LEARNING_RATE
-        for name in network.adapter
-    ]
-    optimizer = torch.optim.AdamW([{"params": each} for each in weights], betas=(0.9, 0.98))
-    done, steps, recent = 0, len(groups) // GROUPS_A_STEP, []
+def train(flat: Tensor, workers: Executor, options: argparse.Namespace) -> None:
+    """A step is taken as soon as enough gradients are in, so no worker waits for another."""
+    steps, work = options.steps, options.work
+    optimizer = torch.optim.AdamW([flat], betas=(0.9, 0.98), fused=True)
+    checkpoint, done, begun = work / "checkpoint.pt", 0, (0, 0)
     if checkpoint.exists():
-        done, saved, state = torch.load(checkpoint)
+        done, begun, saved, state = torch.load(checkpoint)
         optimizer.load_state_dict(state)
-        for weight, value in zip(weights, saved, strict=True):
-            weight.data = value.data
-
-    def learn(group: Group) -> tuple[Tensor, ...]:
-        logits, support = _predict(network, group)
-        answers = _answers(group)
-        answer_loss = cross_entropy(logits, answers, reduction="sum")
-        support_loss = torch.stack(list(map(_support_loss, group, support))).sum()
-        right = (logits.argmax(1) == answers).sum()
-        recent.append(torch.stack([right, answer_loss, support_loss]).detach() / len(group))
-        loss = (answer_loss + SUPPORT_WEIGHT * support_loss) / (GROUP * GROUPS_A_STEP)
-        return torch.autograd.grad(loss, weights)
-
+        flat.copy_(saved)
+    lessons, running, recent = _lessons(*begun), set(), torch.zeros(4)
     for step in range(done + 1, steps + 1):
-        batch = groups[(step - 1) * GROUPS_A_STEP : step * GROUPS_A_STEP]
-        # The longest first, so that the cores finish together.
-        gradients = cores.map(learn, sorted(batch, key=lambda group: -len(group[0].tokens)))
-        for weight, parts in zip(weights, zip(*gradients, strict=True), strict=True):
-            weight.grad = torch.stack(parts).sum(0)
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        for each, rate in zip(optimizer.param_groups, rates, strict=True):
-            each["lr"] = rate * min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / cool_down)
+        flat.grad, items = torch.zeros_like(flat), 0
+        while items < ITEMS_A_STEP:
+            while len(running) <= options.workers:
+                begun, lesson = next(lessons)
+                running.add(workers.submit(_gradient, lesson))
+            finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            running.remove(finished)
+            gradient, counts = finished.result()
+            flat.grad += gradient / ITEMS_A_STEP
+            items, recent = items + counts[0], recent + counts
+        torch.nn.utils.clip_grad_norm_([flat], 1.0)
+        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOL_DOWN * steps))
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * share
         optimizer.step()
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            torch.save((step, weights, optimizer.state_dict()), checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            right, answer, support = torch.stack(recent).mean(0).tolist()
-            print(
-                f"{step}/{steps}: {right:.1%} right, losses {answer:.2f} {support:.2f}", flush=True
-            )
-            recent.clear()
+            torch.save((step, begun, flat, optimizer.state_dict()), work / "checkpoint.partial")
+            (work / "checkpoint.partial").replace(checkpoint)
+            _, right, answer, support = (recent / recent[0]).tolist()
+            losses = f"{right:.1%} right, losses {answer:.3f} {support:.2f}"
+            print(f"{time.strftime('%X')} step {step}, lesson {begun}: {losses}", flush=True)
+            recent.zero_()
+        if step % CHECK_STEPS == 0 and step < steps:
+            check(workers, work)
 
 
-def calibrate(network: Network, groups: list[Group], cores: Executor, report: Path) -> None:
-    """Scales the answer's logits so that its chances are true of subjects that it never saw."""
-    predicted = list(cores.map(torch.no_grad()(partial(_predict, network)), groups))
-    held_out = [example for group in groups for example in group]
-    logits, answers = torch.cat([each for each, _ in predicted]), _answers(held_out)
-    scale = min(
-        torch.linspace(0.5, 1.5, 21), key=lambda by: float(cross_entropy(logits * by, answers))
-    )
-    for part in ("weight", "bias"):
-        network.adapter[f"classifier.{part}"].data *= scale
-    supports = [each.sigmoid().tolist() for _, group in predicted for each in group]
-    rows = zip(held_out, (logits * scale).softmax(1).tolist(), supports, strict=True)
-    lines = [json.dumps(asdict(each) | {"chances": a, "support": b}) for each, a, b in rows]
-    report.write_text("\n".join(lines))
-    right = (logits.argmax(1) == answers).float().mean()
-    print(f"held out: {right:.1%} of {len(answers)} right; scale {scale:.2f}; see {report}")
+def check(workers: Executor, work: Path) -> list[dict[str, Any]]:
+    """Reads the examples on the held-out subjects, and prints how many it gets right."""
+    held_out = [pair for pair in read_labelled().items() if _is_held_out(pair[0])]
+    lessons = [lesson for pair in held_out for lesson in as_written(*pair)]
+    rows = [row for outputs in workers.map(_outputs, lessons) for row in outputs]
+    (work / "held-out.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for source in sorted({row["source"] for row in rows}):
+        firm = [row for row in rows if row["source"] == source and row["answer"] in ("YES", "NO")]
+        wrong = sum((r["logits"][0] > r["logits"][1]) != (r["answer"] == "YES") for r in firm)
+        print(f"held out, {source}: {wrong} wrong of {len(firm)}", flush=True)
+    return rows
 
 
-def _is_held_out(example: Example) -> bool:
-    return zlib.crc32(example.subject.encode()) % HELD_OUT_ONE_IN == 0
+def calibrate(adapter: Weights, rows: list[dict[str, Any]]) -> None:
+    """Scales the logits so that their chances are true of subjects that it never saw."""
+    for outputs, of_guesses in ((slice(0, 3), False), (slice(3, 6), True)):
+        own = [row for row in rows if (row["source"] == "guess") == of_guesses]
+        logits = torch.tensor([row["logits"] for row in own])
+        targets = torch.tensor([TARGETS[row["answer"]] for row in own])
+        scales = torch.linspace(0.4, 1.4, 51)
+        scale = scales[torch.stack([cross_entropy(logits * by, targets) for by in scales]).argmin()]
+        for part in ("weight", "bias"):
+            adapter[f"classifier.{part}"][outputs] *= scale
+        print(f"{'guesses' if of_guesses else 'questions'}: logits scaled by {scale:.2f}")
 
 
-def _kept(examples: Iterable[Example], file: Path) -> list[Example]:
-    """Made once, so that a run goes on with the examples that it began with."""
-    if not file.exists():
-        file.write_text(json.dumps([asdict(each) for each in examples]))
-    return [Example(**each) for each in json.loads(file.read_text())]
+def _lessons(first_pass: int, first_lesson: int) -> Iterator[tuple[tuple[int, int], Lesson]]:
+    """Pass after pass, each lesson with its place."""
+    for number in count(first_pass):
+        taught = {key: value for key, value in read_labelled().items() if not _is_held_out(key)}
+        lessons = one_pass(taught, learner.vocabulary, Random(SEED + number))
+        print(f"pass {number}: {sum(len(each.items) for each in lessons)} items", flush=True)
+        skipped = first_lesson if number == first_pass else 0
+        for at, lesson in islice(enumerate(lessons), skipped, None):
+            yield (number, at), lesson
 
 
-def _groups(members: list[Example]) -> list[Group]:
-    chance = random.Random(SEED)
-    by_length = sorted(members, key=lambda each: (len(each.tokens), chance.random()))
-    groups: list[Group] = [by_length[at : at + GROUP] for at in range(0, len(by_length), GROUP)]
-    chance.shuffle(groups)
-    return groups
+def _keep_freed_memory() -> None:
+    """Each lesson frees gigabytes, which would otherwise go back to the system and be asked for."""
+    trim_threshold, mmap_threshold = -1, -3
+    for setting in (trim_threshold, mmap_threshold):
+        ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
 
 
-def _predict(network: Network, group: Group) -> tuple[Tensor, list[Tensor]]:
-    """The answers' logits, and for each example, those of its notes' support."""
-    tokens = pad_sequence([torch.tensor(each.tokens) for each in group], batch_first=True)
-    logits, by_token = network(tokens)
-    return logits, [
-        torch.stack([row[start:end].mean(0) for start, end in example.spans])
-        for row, example in zip(by_token, group, strict=True)
-    ]
+def _shared(adapter: Weights) -> tuple[Tensor, Weights]:
+    """The weights as one tensor that all processes see, and as views of it."""
+    flat = torch.cat([each.flatten() for each in adapter.values()]).share_memory_()
+    pieces = flat.split([each.numel() for each in adapter.values()])
+    return flat, {
+        name: piece.view_as(adapter[name]) for name, piece in zip(adapter, pieces, strict=True)
+    }
 
 
-def _answers(group: Group) -> Tensor:
-    return torch.tensor([ANSWERS.index(each.answer) for each in group])
+def _is_held_out(subject: Subject) -> bool:
+    return zlib.crc32(subject.name.encode()) % HELD_OUT_ONE_IN == 0
 
 
-def _support_loss(example: Example, logits: Tensor) -> Tensor:
-    if example.supports is None:
-        return 0 * logits.sum()
-    column = torch.tensor([example.answer == answer for answer in ANSWERS[:2]])
-    wanted = torch.tensor(example.supports)[:, None] & column
-    return binary_cross_entropy_with_logits(logits, wanted.float(), reduction="sum")
+def _gradient(lesson: Lesson) -> tuple[Tensor, Tensor]:
+    return learner.gradient(lesson)
+
+
+def _outputs(lesson: Lesson) -> list[dict[str, Any]]:
+    return learner.outputs(lesson)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from app.game.contract import MAX_LENGTH
-from app.oracle.names import fallback_verdict
+from app.oracle.names import is_listed
 from subjects.catalog import name_key
 from subjects.encoding import decode, read_file
 from subjects.errors import CatalogError, at, quoted
@@ -110,7 +110,7 @@ def _string(fields: dict[str, Any], key: str) -> str:
 
 def _also_called(name: str, catalogs: Sequence[Sequence[Subject]]) -> Subject:
     for catalog in catalogs:
-        named = [subject for subject in catalog if fallback_verdict(subject, name)]
+        named = [subject for subject in catalog if is_listed(subject, name)]
         if len(named) > 1:
             raise CatalogError(f"several subjects are called {quoted(name)}; give the exact name")
         if named:

@@ -9,9 +9,8 @@ from typing import Protocol
 
 from app.clock import Clock
 from app.oracle.dates.comparisons import compute
-from app.oracle.questions import is_yes_no
 from app.oracle.rulings import NOT_A_QUESTION, Meter, Ruling
-from app.oracle.spelling import WEIGHTS, is_spelling_question
+from app.oracle.screening import WEIGHTS, is_spelling_question, is_yes_no
 from retrieval.documents import Document, Findings
 from retrieval.encoder import ENCODER, Encoder
 from retrieval.extraction import EXTRACTION_VERSION
@@ -19,8 +18,8 @@ from retrieval.memory import SHARED, Memory
 from retrieval.retriever import Retriever
 from subjects.subject import Subject
 
-METHOD = "version 3"  # part of the oracle id: raise it when these steps would rule differently
-NO_ENCODER = "None: passages are ranked, and spelling questions recognised, by words alone."
+METHOD = "version 4"  # part of the oracle id: raise it when these steps would rule differently
+NO_ENCODER = "None: passages are ranked, and questions screened, by words alone."
 
 
 Documents = tuple[Document, ...]
@@ -38,6 +37,7 @@ class Terms:
     # On a board, loads the pages that were gathered for the subject. None reads the live web.
     gathered: Callable[[], Awaitable[Findings]] | None = None
     meter: Meter | None = None
+    board: Sequence[Subject] = ()  # the subjects of the round's board: one guess wins for only one
 
 
 PRACTICE = Terms()
@@ -57,6 +57,7 @@ class Case:
     pages: Callable[[], Awaitable[Documents]] = _no_documents  # its own, beside a dossier
     terms: Terms = PRACTICE
     today: date = field(default_factory=date.today)
+    is_spelling: bool = False  # so never where spelling is barred
 
     async def with_pages(self) -> "Case":
         """May wait for the web, so a back end asks only once it needs more than the dossier."""
@@ -96,7 +97,7 @@ class Oracle:
             **backend.prompts,
             "screening and dates": METHOD,
             "encoder": f"{ENCODER.repository}@{ENCODER.revision}" if encoder else NO_ENCODER,
-            "spelling": f"weights {sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}",
+            "screening": f"weights {sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}",
             "extraction": f"Sources are read by version {EXTRACTION_VERSION} of the extraction.",
         }
         self.judge = backend.judge
@@ -108,7 +109,7 @@ class Oracle:
     async def rule(
         self, subject: Subject, question: str, answers: Sequence[str], terms: Terms = PRACTICE
     ) -> Ruling:
-        if not is_yes_no(question):
+        if not await asyncio.to_thread(is_yes_no, question, self._encoder):
             return NOT_A_QUESTION
         retriever, unreachable = self._retriever, set[str]()
         missing: dict[str, str] = {}
@@ -142,6 +143,7 @@ class Oracle:
             pages,
             terms,
             self._clock().date(),
+            await self.is_spelling(question),
         )
         if not any(each.kind == "dossier" for each in shipped):
             case = await case.with_pages()

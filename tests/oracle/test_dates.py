@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
@@ -45,14 +46,9 @@ def answer(subject, question, *documents, today=TODAY):
         ("Was she born in the 18th or 19th century?", "YES"),
         ("Was she born in the 19th century (1801–1900)?", "YES"),
         ("Did she die in the 1930s?", "YES"),
-        ("Is she still alive?", "NO"),
-        ("Is this person no longer alive?", "YES"),
-        ("Is the person dead?", "YES"),
         ("Was she alive in 1900?", "YES"),
         ("Did she live in the 18th century?", "NO"),
         ("Did she live in ancient times (before 500 AD)?", "NO"),
-        ("Did she live mainly after 1850?", "YES"),
-        ("Was she primarily active in the 18th century?", "NO"),
         ("Did she die before the age of 67?", "YES"),
         ("Did she live to be 70?", "NO"),
     ],
@@ -77,6 +73,7 @@ def test_dates_and_ages_are_compared(question, expected):
         "Wasn't she born before 1900?",
         "Was she born on 45 May 1867?",
         "Is she a physicist?",
+        "Is she still alive?",
         "Did she work on 1408?",
         "Was she in 1917?",
         "Is she from 300?",
@@ -170,16 +167,20 @@ def test_an_age_turns_on_the_birthday():
     assert answer(CHAN, question, lead, today=date(2026, 4, 7)) == "YES"
 
 
-def test_alive_needs_a_source_that_says_so_and_none_that_knows_better():
-    lead, question = "Jackie Chan (born 7 April 1954) is an actor.", "Is he alive?"
+def test_a_present_age_needs_a_source_that_says_so_and_none_that_knows_better():
+    lead, question = "Jackie Chan (born 7 April 1954) is an actor.", "Is he over 60?"
     assert answer(CHAN, question, f"{lead}\nJackie Chan died in 2008.") == "YES"  # his father
     assert answer(CHAN, question, "Jackie Chan was born in 1954.") is None
-    assert answer(CHAN, question, lead, page("He died at an unknown date.", "wikidata")) == "NO"
+    assert answer(CHAN, question, lead, page("He died at an unknown date.", "wikidata")) is None
 
 
-@pytest.mark.parametrize("subject", [SONIC, Subject("Sonic", "thing", "A restaurant.")])
-def test_whether_a_character_or_a_thing_is_alive_is_no_matter_of_dates(subject):
-    assert answer(subject, "Is it alive?", page("Sonic died in 2006.", "dossier")) is None
+def test_a_bare_span_of_years_is_a_life_only_to_a_question_about_a_person():
+    war, lead = (
+        Subject("Crimean War", "anything", "A war."),
+        "The Crimean War (1853–1856) was a war.",
+    )
+    assert answer(war, "Was it alive in 1855?", lead) is None
+    assert answer(replace(CURIE, category="anything"), "Was she alive in 1900?", LEAD) == "YES"
 
 
 def test_a_debut_is_the_first_of_all():
@@ -214,12 +215,6 @@ def test_any_jumble_gives_a_cited_ruling_or_none(asked, told):
     for source in (page(text), page(LEAD)):
         ruling = compute(CURIE, f"Was she born {asked}?", [source], TODAY)
         assert ruling is None or 1 <= len(ruling.excerpts) <= 3
-
-
-@pytest.mark.parametrize("subject", bundled_subjects(), ids=lambda subject: subject.name)
-def test_a_dossier_tells_of_a_real_person_alone_whether_they_live(subject):
-    sheet = page("\n".join(subject.dossier), "dossier")
-    assert (answer(subject, "Is it alive?", sheet) is not None) == (subject.category == "person")
 
 
 def dossiers():

@@ -13,7 +13,7 @@ from app.oracle.chat import prompting
 from app.oracle.chat.forms import GUESS_FORM, PROMPTS, Form, Reply, as_data, question_form
 from app.oracle.chat.model import Model, Unusable
 from app.oracle.chat.prompting import Prompt
-from app.oracle.names import fallback_verdict
+from app.oracle.names import is_listed
 from app.oracle.pipeline import PRACTICE, Case, Terms
 from app.oracle.rulings import Meter, Opinion, OracleUnavailable, Role, Ruling
 from retrieval.documents import Passage
@@ -101,7 +101,7 @@ class ChatBackend:
         try:
             reply = await hearing.ask("validator", GUESS_FORM, data)
         except Unusable:
-            answer = "YES" if fallback_verdict(subject, name) else "NO"
+            answer = "YES" if is_listed(subject, name) else "NO"
             rationale = "The model gave no usable reply, so the name alone was compared."
             return Ruling(answer, rationale, opinions=tuple(hearing.opinions), fallback=True)
         return Ruling(reply.answer, reply.reason, opinions=tuple(hearing.opinions))

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from app.oracle.categories import is_someone
-from retrieval.documents import Passage
+from retrieval.documents import Document, Passage
 from retrieval.passages import mentions, split
 from subjects.subject import Subject
 
@@ -27,7 +26,7 @@ def heading(passage: Passage) -> str:
 
 def with_antecedent(subject: Subject, passage: Passage) -> Passage:
     """Reaches back in the paragraph to a sentence that says who "he" is, if there is room."""
-    pronoun = _EARLY_HE if is_someone(subject) else _EARLY_IT
+    pronoun = _EARLY_HE if _tells_of_someone(passage.document) else _EARLY_IT
     while pronoun.match(passage.text) and not mentions(subject, passage):
         before = [each for each in split(passage.document) if each.start < passage.start][-1:]
         wider = replace(passage, start=before[0].start) if before else passage
@@ -35,3 +34,9 @@ def with_antecedent(subject: Subject, passage: Passage) -> Passage:
             break
         passage = wider
     return passage
+
+
+def _tells_of_someone(document: Document) -> bool:
+    """Whether more of its sentences open with "he" or "she" than with "it" or "they"."""
+    sentences = [each.text for each in split(document)]
+    return sum(bool(_EARLY_HE.match(s)) - bool(_EARLY_IT.match(s)) for s in sentences) >= 0

@@ -1,4 +1,7 @@
-"""Compares the subject's dates with a question's, only if every word of it is understood."""
+"""Compares the subject's dates with a question's, only if every word of it is understood.
+
+Models slip at arithmetic. Whatever else a question asks of a life, they answer as well as code.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,10 +16,6 @@ from subjects.subject import Subject
 
 LONGEST_QUESTION = 200  # a longer one always says more than can be computed
 OLDEST_AGE = 125
-ADULT_AGE = 20
-# "Mainly" needs this share of both a life and its adult part; work is spread less evenly.
-MOST_OF_A_LIFE = 0.6
-MOST_OF_A_CAREER = 0.9
 
 # Where an event's own date is missing or too rough: another, and the years by which it may lag.
 _DATED_BY: dict[Event, dict[Event, int]] = {
@@ -29,9 +28,7 @@ _QUESTION = re.compile(
     r"|(?:this|the|your) (?:person|individual|man|woman|figure|character|subject|thing|object)) )?"
     r"(?P<rest>[^()]+?)(?: \((?:i\.e\.,? |that is,? |roughly )?(?P<gloss>[^()]+)\))?"
 )
-_ALIVE = r"(?:(?:still|currently) )*(?:alive|living)(?: today| now)?"
-_DEAD = rf"(?:already )?(?:dead|deceased|died|passed away)|(?:not|no longer) {_ALIVE}"
-_MAINLY = r"(?:primarily|mainly|mostly)"
+_OF_A_PERSON = re.compile(r"\b(?:he|she|person|individual|man|woman|born)\b")
 _ERA = r"(?:in|during|from) [a-z ]*(?:times|era|period|ages|antiquity)"
 
 
@@ -39,7 +36,8 @@ def compute(subject: Subject, question: str, pages: Sequence[Document], day: dat
     text = re.sub("[‐-―]", "-", " ".join(question.lower().split())).rstrip("?!. ")
     if len(text) > LONGEST_QUESTION or not (asked := _QUESTION.fullmatch(text)):
         return None
-    facts, today = read_facts(subject, pages), day_number(day)
+    facts = read_facts(subject, pages, as_a_person=bool(_OF_A_PERSON.search(text)))
+    today = day_number(day)
     verb, rest, gloss = asked["verb"] or "is", asked["rest"], asked["gloss"]
     if not gloss:
         return _clause(verb, rest, facts, today)
@@ -55,10 +53,6 @@ def compute(subject: Subject, question: str, pages: Sequence[Document], day: dat
 
 def _clause(verb: str, text: str, facts: Facts, today: int) -> Ruling | None:
     life = _life(facts, today)
-    if verb not in ("was", "were") and re.fullmatch(f"{_ALIVE}|{_DEAD}", text):
-        end = facts.get("died") or facts.get("dead") or (life and life[1]) or None
-        living = bool(end and end.event == "alive")
-        return end and _ruling(living == bool(re.fullmatch(_ALIVE, text)), text, end)
     if life and (aged := _aged(verb, text, *life)):
         return aged
     for space in re.finditer(" ", text):
@@ -103,18 +97,12 @@ def _aged(verb: str, text: str, born: Fact, end: Fact) -> Ruling | None:
 
 
 def _lived(asked: str, period: Period, text: str, born: Fact, end: Fact) -> Ruling | None:
-    whole = born.days.joined(end.days)
-    if re.fullmatch(r"(?:still )?(?:lived?|alive|living)", asked):
-        surely = bool(period.narrow.shared(Span(born.days.last, end.days.first)))
-        return _ruling(surely or (None if period.wide.shared(whole) else False), text, born, end)
-    if not (found := re.fullmatch(rf"(live|active) {_MAINLY}|{_MAINLY} (live|active)", asked)):
+    if not re.fullmatch(r"(?:still )?(?:lived?|alive|living)", asked):
         return None
-    adult = Span(min(whole.first + ADULT_AGE * YEAR, whole.last), whole.last)
-    living = "live" in found.groups()
-    spans, most = ([adult, whole], MOST_OF_A_LIFE) if living else ([adult], MOST_OF_A_CAREER)
-    inside = all(period.narrow.shared(span) >= most * span.shared(span) for span in spans)
-    outside = all(period.wide.shared(span) <= (1 - most) * span.shared(span) for span in spans)
-    return _ruling(inside if inside or outside else None, text, born, end)
+    if period.narrow.shared(Span(born.days.last, end.days.first)):
+        return _ruling(True, text, born, end)
+    possibly = period.wide.shared(born.days.joined(end.days))
+    return None if possibly else _ruling(False, text, born, end)
 
 
 def _ruling(holds: bool | None, asked: str, *facts: Fact) -> Ruling | None:

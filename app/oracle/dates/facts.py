@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Literal
 
-from app.oracle.categories import is_real_person, is_unreal
 from app.oracle.dates.spans import CIRCA, FOREVER, ROUGH_DATE, Span, read_rough_date, with_era_of
-from app.oracle.names import fallback_verdict, words
+from app.oracle.names import is_listed, words
 from retrieval.documents import Document, Passage
 from retrieval.passages import CACHED_DOCUMENTS, split
 from subjects.subject import Subject
@@ -52,20 +51,22 @@ class Fact:
     days: Span
     text: str  # the date as the source has it
     passage: Passage
+    in_words: bool = True  # and not only as "(1879-1955)", which a war has too
 
 
 Facts = Mapping[Event, Fact]
 
 
-def read_facts(subject: Subject, documents: Sequence[Document]) -> Facts:
+def read_facts(subject: Subject, documents: Sequence[Document], *, as_a_person: bool) -> Facts:
+    """`as_a_person` says that the question takes the subject for one."""
     # A fetched source is the better citation, so it comes first.
     ordered = sorted(documents, key=lambda document: document.fetched_at is None)
     found = [fact for document in ordered for fact in _read(subject, document)]
     events = {fact.event for fact in found}
-    if is_real_person(subject):
-        events &= _OF_A_LIFE  # "X was released" tells of other things
-    elif is_unreal(subject) or "born" not in events:
-        events -= _OF_A_LIFE  # a story's dates tell nothing of today
+    if not any(fact.event == "born" and (fact.in_words or as_a_person) for fact in found):
+        events -= _OF_A_LIFE
+    elif "debut" not in events:
+        events &= _OF_A_LIFE  # of someone, "X was released" tells of other things
     return {event: _reconciled([f for f in found if f.event == event]) for event in events}
 
 
@@ -84,7 +85,7 @@ def _reconciled(facts: list[Fact]) -> Fact:
 def _read(subject: Subject, document: Document) -> tuple[Fact, ...]:
     if document.kind in _FACT_SHEETS:
         return (*_lead(subject, document), *_sentences(subject, document))
-    titled = fallback_verdict(subject, re.split(r" \(| [-–|] ", document.title)[0])
+    titled = is_listed(subject, re.split(r" \(| [-–|] ", document.title)[0])
     if not titled and document.kind != "reference":
         return ()
     # An article tells of its subject first, and later of relatives and namesakes.
@@ -112,8 +113,9 @@ def _lead(subject: Subject, document: Document) -> Iterator[Fact]:
     if lead["tense"] == "is" and (born := re.search(rf"\bborn\D{{1,80}}?({ROUGH_DATE})$", bracket)):
         yield from _dated("born", born[1], passage)
         yield Fact("alive", _ANY_DAY, "", passage)
-    elif is_real_person(subject) and (life := _LIFESPAN.search(bracket)):  # a war has one too
-        yield from _dated("born", with_era_of(life[1], life[2]), passage)
+    elif life := _LIFESPAN.search(bracket):
+        start = _dated("born", with_era_of(life[1], life[2]), passage)
+        yield from (replace(fact, in_words=False) for fact in start)
         yield from _dated("died", life[2], passage)
 
 
@@ -121,7 +123,7 @@ def _infobox(subject: Subject, document: Document) -> Iterator[Fact]:
     """From "Born: 14 March 1879", if it is the only such row or stands under the subject's name."""
     for event, label in _LABELS.items():
         rows = list(re.finditer(rf"(?im)^(.*)\n((?:{label}): (.{{1,300}}))$", document.text))
-        for row in (row for row in rows if len(rows) == 1 or fallback_verdict(subject, row[1])):
+        for row in (row for row in rows if len(rows) == 1 or is_listed(subject, row[1])):
             if value := re.search(rf"(?<![\w#/]){ROUGH_DATE}", row[3]):
                 yield from _dated(event, value[0], Passage(document, *row.span(2)))
 

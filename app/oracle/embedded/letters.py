@@ -1,41 +1,41 @@
-"""Questions about the letters of the subject's name, which models that read tokens can't see."""
+"""Questions about the letters of the subject's name, which models that read tokens can't see.
+
+Only what is certain of the whole name is computed: which word is a last name is not.
+"""
 
 import re
 from string import ascii_lowercase
 
-from app.oracle.names import words
-from app.oracle.spelling import is_spelling_question
-from retrieval.encoder import Encoder
+from subjects.text import words
 
 _PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "final": -1}
 _SETS = {"first half": ascii_lowercase[:13], "second half": ascii_lowercase[13:], "vowel": "aeiou"}
 
 _WHOSE = r"(?:the|this) (?:person|character|subject|figure|thing|object)'s|the|its|his|her|their"
-_OWN = rf"(?:(?:{_WHOSE}) (?:(?P<part>first|given|last|family) |english )?(?P<sur>sur)?name|it)"
+_OWN = rf"(?:(?:{_WHOSE}) (?:full |whole |english )?name|it)"
 _HOW = r"(?:(?:start|begin|(?P<end>end))s? (?:with|in)|(?P<within>contain|include)s?)"
 _VERB = re.compile(rf"(?:does )?(?:{_OWN} )?{_HOW} (?P<asked>.+)")
 _PLACE = re.compile(rf"is the (?P<place>{'|'.join(_PLACES)}) letter(?: of {_OWN})? (?P<asked>.+)")
 _RANGE = re.compile(r"(?:from |between )?'?([a-z])'? ?(?:-|–|through|to|and) ?'?([a-z])'?")
 
 
-def is_about_letters(question: str, encoder: Encoder | None = None) -> bool:
-    """A question that may be about someone else's name is left to the model."""
-    text = re.sub(rf"\b(?:{_WHOSE})\b", "", _plain(question))
-    others = re.search(r"'s (?:\w+ )?\w*name|\bwhose\b|name of\b", text)
-    return not others and is_spelling_question(question, encoder)
-
-
 def check_letters(question: str, name: str) -> bool | None:
-    """Whether the name starts with, ends with or holds what is asked; None for other questions."""
+    """Whether the name starts with, ends with or holds what is asked; None if that isn't sure."""
     text, parts = _plain(question), words(name)
     found = _VERB.fullmatch(text) or _PLACE.fullmatch(text)
     if not parts or not found or not (options := _options(found["asked"])):
         return None
-    if found["sur"] or found["part"]:
-        parts = parts[:1] if found["part"] in ("first", "given") else parts[-1:]
-    spelt = "".join(parts)
+    # "The Scream" may be said to start with T or with S.
+    readings = [parts, parts[1:]] if parts[0] in ("the", "a", "an") and parts[1:] else [parts]
+    verdicts = {
+        _holds(found, options, joint.join(each)) for each in readings for joint in ("", " ")
+    }
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def _holds(found: re.Match[str], options: tuple[str, ...], spelt: str) -> bool:
     if found.re is _PLACE:
-        return spelt[_PLACES[found["place"]] :][:1] in options
+        return spelt.replace(" ", "")[_PLACES[found["place"]] :][:1] in options
     if found["within"]:
         return any(option in spelt for option in options)
     return spelt.endswith(options) if found["end"] else spelt.startswith(options)

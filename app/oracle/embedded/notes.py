@@ -1,21 +1,16 @@
-"""Chooses the passages that the reader is shown. Training chooses them by the same code."""
+"""Chooses the passages of articles and other pages that the reader is shown."""
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
-from app.oracle.categories import is_real_person
 from retrieval.documents import Document, Passage
 from retrieval.encoder import Encoder
-from retrieval.passages import CACHED_DOCUMENTS, split
+from retrieval.passages import lead, split
 from retrieval.ranking import rank
 from subjects.subject import Subject
 
-# The reader's time grows with what it reads, and a dossier says as much in fewer words.
-DOSSIER_WORDS = 36
-ARTICLE_WORDS = 65
+ARTICLE_WORDS = 65  # they are read afresh for each question, so the reader's time grows with them
 CANDIDATES = 30
-LEAD_SEARCH = 5  # the sentences at the top of an article among which its lead is sought
 SHORT_PASSAGE = 120  # code points; a longer one is read without its brackets, but for their years
 
 _BRACKETS = re.compile(r" ?\([^()]*?([^();]*\d{3}[^();]*)?\)")
@@ -23,15 +18,14 @@ _FULL_STOP = re.compile(r"[.!?][\"”’')]?(?:\[\w+\])*$")
 _LABELLED = re.compile(r"[^:]{1,40}: ")
 
 
-def own_notes(
+def page_notes(
     subject: Subject, question: str, documents: Sequence[Document], encoder: Encoder
 ) -> list[Passage]:
-    """The description, an article's lead if there is no dossier, and the best passages."""
-    opening = list(split(documents[0])[:1])
+    """The description, an article's lead, and the best passages."""
+    articles = [each for each in documents if each.is_article]
+    leads = filter(None, (lead(subject, each) for each in articles[:1]))
     ranked = rank(question, documents, CANDIDATES, encoder)
-    if any(each.kind == "dossier" for each in documents):
-        return _fill(opening, ranked, DOSSIER_WORDS)
-    return _fill([*opening, *_lead(subject, tuple(documents))], ranked, ARTICLE_WORDS)
+    return _fill([*split(documents[0])[:1], *leads], ranked, ARTICLE_WORDS)
 
 
 def found_notes(
@@ -39,10 +33,10 @@ def found_notes(
 ) -> list[Passage]:
     """The description, and the best of other pages. Those may be about anyone, so must name it."""
     names = "|".join(map(re.escape, subject.names))
-    if is_real_person(subject):
-        # A surname alone, where no other first name stands before it.
-        surname = re.escape(subject.name.rpartition(" ")[2])
-        names += rf"|(?-i:(?:^|(?<=, )|\b[a-z]+ ){surname})"
+    surname = subject.name.rpartition(" ")[2]
+    if surname.istitle():
+        # Alone, where no other name stands before it.
+        names += rf"|(?-i:(?:^|(?<=, )|\b[a-z]+ ){re.escape(surname)})"
     named = re.compile(rf"(?<!\w)(?:{names})s?(?!\w)", re.I)
     ranked = rank(f"{subject.name} {question}", found, CANDIDATES)
     naming = (each for each in ranked if named.search(each.text))
@@ -74,18 +68,3 @@ def _states_something(passage: Passage) -> bool:
     return bool(
         document.kind == "dossier" or cut_short or _FULL_STOP.search(text) or _LABELLED.match(text)
     )
-
-
-@lru_cache(CACHED_DOCUMENTS)
-def _lead(subject: Subject, documents: tuple[Document, ...]) -> list[Passage]:
-    """The first sentence of the first article to name the subject, if it is near the top."""
-    articles = [each for each in documents if each.is_article]
-    prose = [
-        each
-        for article in articles[:1]
-        for each in split(article)
-        if _FULL_STOP.search(each.text) and not _LABELLED.match(each.text)
-    ]
-    words = [name.rpartition(" ")[2].casefold() for name in subject.names]
-    naming = [each for each in prose[:LEAD_SEARCH] if any(w in each.text.casefold() for w in words)]
-    return naming[:1]

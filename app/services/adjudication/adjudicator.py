@@ -22,7 +22,7 @@ from app.services.errors import Unavailable
 from app.services.gatherer import load_pages
 from app.store import correction_queries, play_queries, search
 from app.store.database import Database, StoreError
-from app.store.tables import StoredRuling
+from app.store.tables import Member, StoredRuling
 from app.store.transaction import Transaction, new_id
 from retrieval.documents import Findings
 from retrieval.memory import Memory
@@ -51,6 +51,7 @@ class Adjudicator:
     is_free: bool  # whether a ruling costs the operator nothing
     results: Counter[str] = field(default_factory=Counter)  # for the metrics
     _under_way: dict[str, asyncio.Task[Ruled]] = field(default_factory=dict)
+    _boards: dict[str, tuple[Subject, ...]] = field(default_factory=dict)
 
     async def rule(self, heard: Hearing) -> Ruled:
         """A hidden round's move takes a fresh ruling's time, even if its answer was known."""
@@ -138,10 +139,23 @@ class Adjudicator:
         if isinstance(action, Ask):
             answers = EDITIONS[heard.session.edition].answers
             return await self.oracle.rule(subject, action.question, answers, terms)
+        if heard.board and heard.board.pool is None:
+            terms = replace(terms, board=await self._subjects_of(heard.board.id))
         ruling = await self.oracle.judge(subject, action.name, action.description, terms)
         if heard.name_upheld:
             return replace(ruling, rationale=NAME_UPHELD + ruling.rationale)
         return ruling
+
+    async def _subjects_of(self, board_id: str) -> tuple[Subject, ...]:
+        """A board's list is frozen, so it is loaded once, and whole."""
+
+        def load(tx: Transaction) -> tuple[Subject, ...]:
+            keys = [member.subject_key for member in tx.all(Member, board_id=board_id)]
+            return tuple(records.load_subjects(tx, keys).values())
+
+        if board_id not in self._boards:
+            self._boards[board_id] = await self.db.read(load)
+        return self._boards[board_id]
 
     async def _gathered_pages(self, heard: Hearing) -> Findings:
         if not (heard.board and heard.recipe):

@@ -18,6 +18,7 @@ RULINGS_BY_ID = {
     "6533cd044609": "52ceaf5c7ae1",
     "58c040f90372": "52ceaf5c7ae1",
     "1b01fbca6a18": "3d1b43e21ec3",
+    "835dc80d04eb": "3d1b43e21ec3",
 }
 
 CURIE = Subject(

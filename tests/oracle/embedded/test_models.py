@@ -12,11 +12,12 @@ from tests.embedded import embedded_models
 
 # The hub's client reads its address on import, so these run in a process of their own.
 INSTALL = """
-import shutil, sys
+import hashlib, shutil, sys
 from pathlib import Path
 from retrieval.download import ModelError, Release, install
 
-release = Release("maker/tiny", "a" * 40, "weights", lambda a, b: shutil.copy(a / "weights", b))
+files = dict.fromkeys(["tokenizer.json", "weights"], hashlib.sha256(b"data").hexdigest())
+release = Release("maker/tiny", "a" * 40, files, lambda a, b: shutil.copy(a / "weights", b))
 try:
     print((install(release, Path(sys.argv[1])) / "weights").read_text())
 except ModelError as error:
@@ -28,13 +29,17 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.command, self.path.rpartition("/")[2]))
         self.send_response(self.server.status)
-        for header in {"X-Repo-Commit": "a" * 40, "ETag": '"1"', "Content-Length": "4"}.items():
+        for header in {
+            "X-Repo-Commit": "a" * 40,
+            "ETag": '"1"',
+        }.items():
             self.send_header(*header)
+        self.send_header("Content-Length", str(len(self.server.content)))
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(b"data")
+        self.wfile.write(self.server.content)
 
     def log_message(self, *arguments):
         pass
@@ -43,7 +48,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.status, server.content = [], 200, b"data"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -76,6 +81,13 @@ def test_a_failed_download_names_the_cure_in_one_line_and_can_be_retried(hub, tm
     assert install(hub, tmp_path) == "data"
 
 
+def test_a_file_cut_short_is_not_kept(hub, tmp_path):
+    hub.content = b"da"
+    assert "came incomplete" in install(hub, tmp_path)
+    hub.content = b"data"
+    assert install(hub, tmp_path) == "data"
+
+
 def test_an_unwritable_cache_names_the_setting(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ModelError, match="Q20_CACHE_DIR"):
@@ -89,20 +101,6 @@ def test_a_damaged_cache_says_what_to_delete(tmp_path):
         load_models(tmp_path)
 
 
-def infer(premise, hypothesis):
-    return embedded_models().nli.infer(premise, hypothesis)
-
-
-def test_the_inference_model_tells_proof_from_silence_and_disproof():
-    hypotheses = ["Tom is an animal.", "Tom's owner likes jazz.", "Tom is not a cat."]
-    proved, unsaid, disproved = (infer("Tom is a cat.", each) for each in hypotheses)
-    assert min(proved.entailment, unsaid.neutral, disproved.contradiction) > 0.7
-
-
 def test_a_special_token_in_a_text_is_mere_words():
-    assert infer("A cat.", "A [SEP] pet.") == infer("A cat.", "A (SEP) pet.")
-
-
-def test_an_over_long_premise_never_pushes_out_the_hypothesis():
-    premise = "Tom is a cat. " + "It rains. " * 500
-    assert infer(premise, "Tom is a dog.").contradiction > 0.7
+    words = embedded_models().reader.vocabulary.words
+    assert words("A [SEP] pet.") == words("A (SEP) pet.")

@@ -1,25 +1,21 @@
 """Writes an ONNX graph from a checkpoint, in int8.
 
-A graph reads one sequence, so it needs no padding or mask. The word embeddings stay outside it,
-in a memory-mapped file: they are large, and few of their rows are ever read.
+A graph reads one sequence, so it needs no padding or mask.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.download import GRAPH
-
 CHECKPOINT = "model.safetensors"
-WEIGHTS, EMBEDDINGS = "graph.weights", "embeddings.npy"
 
 # Seven bits, because processors without VNNI add pairs of products in 16 bits, and would overflow.
 MAX_WEIGHT = 63
 _INLINE_BYTES = 1024
-_TINY = np.array(1e-12, np.float32)
+TINY = np.array(1e-12, np.float32)
 
 Array = NDArray[Any]
 
@@ -27,15 +23,16 @@ Array = NDArray[Any]
 class Builder:
     """Reads a checkpoint and writes a graph. A method that adds nodes names their result."""
 
-    def __init__(self, source: Path, target: Path) -> None:
+    def __init__(self, source: Path, graph: Path) -> None:
         import onnx
 
         self._onnx = onnx
         self._source = source
-        self._target = target
+        self._graph, self._weights = graph, graph.with_suffix(".weights")
+        self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        (target / WEIGHTS).write_bytes(b"")
+        self._weights.write_bytes(b"")
 
     def tensor(self, name: str, dtype: type = np.float32) -> Array:
         from safetensors import safe_open
@@ -52,28 +49,36 @@ class Builder:
 
     def product(self, value: str, weight: Array) -> str:
         """`value @ weight.T` in int8, each token on its own scale: a few would drown the rest."""
-        scale = np.maximum(np.abs(weight).max(axis=1) / MAX_WEIGHT, _TINY)
+        scale = np.maximum(np.abs(weight).max(axis=1) / MAX_WEIGHT, TINY)
         small = np.round(weight.T / scale).astype(np.int8)
-        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", value), np.array([1])), _TINY)
+        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", value), np.array([1])), TINY)
         level = self.op("Div", value, peak)
         product = self.op("DynamicQuantizeMatMul", level, small, scale, domain="com.microsoft")
         return self.op("Mul", product, peak)
 
-    def save(
-        self, embeddings: str, indexes: Mapping[str, Sequence[Any]], results: Sequence[str]
-    ) -> None:
-        """The graph's inputs are "embedded", and the integer `indexes`, given with their shapes."""
-        helper, types = self._onnx.helper, self._onnx.TensorProto
-        table = self.tensor(embeddings, np.float16)
-        np.save(self._target / EMBEDDINGS, table)
-        describe = helper.make_tensor_value_info
-        inputs = [describe("embedded", types.FLOAT, ["n", table.shape[1]])]
-        inputs += [describe(name, types.INT64, shape) for name, shape in indexes.items()]
-        outputs = [describe(result, types.FLOAT, [None, None]) for result in results]
-        graph = helper.make_graph(self._nodes, "q20", inputs, outputs, self._constants)
+    def input(self, name: str, dtype: type, dimensions: int) -> str:
+        self._inputs.append(self._describe(name, dtype, [None] * dimensions))
+        return name
+
+    def save(self, outputs: Mapping[str, tuple[str, type]]) -> None:
+        """`outputs` gives the node and the type for each name."""
+        helper = self._onnx.helper
+        self._nodes += [helper.make_node("Identity", [outputs[n][0]], [n]) for n in outputs]
+        results = [self._describe(name, dtype, None) for name, (_, dtype) in outputs.items()]
+        graph = helper.make_graph(self._nodes, "q20", self._inputs, results, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
-        (self._target / GRAPH).write_bytes(model.SerializeToString())
+        self._graph.write_bytes(model.SerializeToString())
+
+    def cast(self, value: str, dtype: type) -> str:
+        return self.op(
+            "Cast", value, to=self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        )
+
+    def _describe(self, name: str, dtype: type, shape: list[None] | None) -> Any:
+        helper = self._onnx.helper
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return helper.make_tensor_value_info(name, kind, shape)
 
     def _constant(self, array: Array) -> str:
         """Large arrays go straight to disk, so that building needs little memory."""
@@ -86,8 +91,12 @@ class Builder:
             tensor.raw_data = array.tobytes()
         else:
             tensor.data_location = tensor.EXTERNAL
-            with (self._target / WEIGHTS).open("ab") as weights:
-                place = {"location": WEIGHTS, "offset": weights.tell(), "length": array.nbytes}
+            with self._weights.open("ab") as weights:
+                place = {
+                    "location": self._weights.name,
+                    "offset": weights.tell(),
+                    "length": array.nbytes,
+                }
                 weights.write(array.tobytes())
             for key, value in place.items():
                 tensor.external_data.add(key=key, value=str(value))
