@@ -15,7 +15,7 @@ from app.game.editions import EDITIONS
 from app.oracle.pipeline import Oracle, Terms
 from app.oracle.rulings import Meter, OracleUnavailable, Ruling
 from app.services import records
-from app.services.adjudication.budget import Budget, Exhausted
+from app.services.adjudication.budget import Bill, Budget, Exhausted
 from app.services.adjudication.lookup import Hearing
 from app.services.adjudication.queue import FairQueue, Lane
 from app.services.errors import Unavailable
@@ -60,6 +60,8 @@ class Adjudicator:
         reused = ruling.asked_in != play_queries.place(heard.session, heard.turn)
         if heard.hidden and reused and not self.is_free:
             await asyncio.sleep((ruling.took_seconds or 0) - (time.monotonic() - started))
+            # A fresh ruling is then committed with its bill, so this one commits an empty bill.
+            await self.db.write(self.budget.settle, Bill(Lane(heard.session.agent_id, ranked=True)))
         return heard.correction or ruling
 
     def _rules_again(self, heard: Hearing) -> bool:
