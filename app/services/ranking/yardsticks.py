@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from app.game import scoring
 from app.game.editions import EDITIONS
 from app.store.tables import Board
-from subjects.pools import WORLD
+from subjects.pools import DEEP, WORLD
 
 # Measured, on the embedded oracle. `docs/boards.md` has the method.
-STRONG_MODEL = {WORLD: 9.4}
+STRONG_MODEL = {DEEP: 23.1, WORLD: 9.4}
 CACHED_BOARDS = 64
 
 
