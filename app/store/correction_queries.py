@@ -35,6 +35,9 @@ _UNDRAWN = sa.select(boards.c.id).where(
     boards.c.id == sa.bindparam("board"), boards.c.draw.is_(None)
 )
 # Built once, since every turn runs it.
+_ANY_ON_TOPIC = sa.select(corrections.c.dispute_id).where(
+    corrections.c.topic_key == sa.bindparam("topic")
+)
 _REACHING = (
     sa.select(corrections)
     .select_from(_DISPUTED)
@@ -80,8 +83,11 @@ def topic_key(action: Action) -> str:
 
 def reaching(tx: Transaction, session: Session, action: Action) -> list[Correction]:
     """Those on the action's topic, the newest first."""
+    topic = topic_key(action)
+    if not tx.execute(_ANY_ON_TOPIC, {"topic": topic}).first():
+        return []
     asked = {
-        "topic": topic_key(action),
+        "topic": topic,
         "subject": session.subject_key,
         "round": session.id,
         "board": session.board_id,

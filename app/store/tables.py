@@ -33,6 +33,16 @@ class JsonColumn(JSON):
         super().__init__(none_as_null=True)
 
 
+class Untracked(SQLModel):
+    """No ORM session watches these rows, so assigning a field needn't tell one.
+
+    SQLModel's own assignment would take a tenth of a stored turn's time.
+    """
+
+    def __setattr__(self, name: str, value: object) -> None:
+        vars(self)[name] = value
+
+
 def table_of(model: type[SQLModel]) -> Table:
     return METADATA.tables[str(model.__tablename__)]
 
@@ -42,7 +52,7 @@ def _only_where(condition: str, name: str, *columns: str, unique: bool = False) 
     return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
 
 
-class Agent(SQLModel, table=True):
+class Agent(Untracked, table=True):
     __tablename__ = "agents"
 
     id: str = Field(primary_key=True)
@@ -56,7 +66,7 @@ class Agent(SQLModel, table=True):
     created_at: datetime
 
 
-class StoredSubject(SQLModel, table=True):
+class StoredSubject(Untracked, table=True):
     __tablename__ = "subjects"
 
     key: str = Field(primary_key=True)
@@ -65,14 +75,14 @@ class StoredSubject(SQLModel, table=True):
     content: Json = Field(sa_type=JsonColumn)
 
 
-class StoredOracle(SQLModel, table=True):
+class StoredOracle(Untracked, table=True):
     __tablename__ = "oracles"
 
     id: str = Field(primary_key=True)
     description: Json = Field(sa_type=JsonColumn)
 
 
-class Board(SQLModel, table=True):
+class Board(Untracked, table=True):
     __tablename__ = "boards"
 
     id: str = Field(primary_key=True)
@@ -99,7 +109,7 @@ class Board(SQLModel, table=True):
         return self.sealed or self.draw is not None
 
 
-class Member(SQLModel, table=True):
+class Member(Untracked, table=True):
     """One of a board's subjects."""
 
     __tablename__ = "members"
@@ -112,7 +122,7 @@ class Member(SQLModel, table=True):
     number: int  # within its category, so that a draw reads only what it draws
 
 
-class Gathering(SQLModel, table=True):
+class Gathering(Untracked, table=True):
     """The fetching of a board's pages, ahead of play."""
 
     __tablename__ = "gatherings"
@@ -126,7 +136,7 @@ class Gathering(SQLModel, table=True):
     held_until: datetime | None = None
 
 
-class GatheredPages(SQLModel, table=True):
+class GatheredPages(Untracked, table=True):
     """One subject's pages, for one board. Frozen once the gathering has finished."""
 
     __tablename__ = "gathered_pages"
@@ -140,7 +150,7 @@ class GatheredPages(SQLModel, table=True):
     attempts: int
 
 
-class Adoption(SQLModel, table=True):
+class Adoption(Untracked, table=True):
     """An oracle whose runs rank with another's, on one board."""
 
     __tablename__ = "adoptions"
@@ -152,14 +162,14 @@ class Adoption(SQLModel, table=True):
     created_at: datetime
 
 
-class Invite(SQLModel, table=True):
+class Invite(Untracked, table=True):
     __tablename__ = "invites"
 
     board_id: str = Field(primary_key=True, foreign_key="boards.id")
     agent_id: str = Field(primary_key=True, foreign_key="agents.id")
 
 
-class Run(SQLModel, table=True):
+class Run(Untracked, table=True):
     __tablename__ = "runs"
     __table_args__ = (
         _only_where("ending IS NULL", "one_unfinished_run", "board_id", "agent_id", unique=True),
@@ -188,7 +198,7 @@ class Run(SQLModel, table=True):
     credit: str | None = None  # whose results these are, if imported
 
 
-class RunRound(SQLModel, table=True):
+class RunRound(Untracked, table=True):
     """One round of a run's secret order, whether or not it has been dealt."""
 
     __tablename__ = "run_rounds"
@@ -205,7 +215,7 @@ class RunRound(SQLModel, table=True):
 _LEAGUE = "board_id", "oracle_id", "tier"  # standings that share these rank against each other
 
 
-class Standing(SQLModel, table=True):
+class Standing(Untracked, table=True):
     """What a leaderboard row is ordered and found by. Kept narrow, since a sort reads them all."""
 
     __tablename__ = "standings"
@@ -233,7 +243,7 @@ class Standing(SQLModel, table=True):
     runs: int
 
 
-class StoredTally(SQLModel, table=True):
+class StoredTally(Untracked, table=True):
     """The rest of a standing: the figures that its row shows, and the sums that a run adds to."""
 
     __tablename__ = "tallies"
@@ -243,7 +253,7 @@ class StoredTally(SQLModel, table=True):
     sums: Json = Field(sa_type=JsonColumn)
 
 
-class Session(SQLModel, table=True):
+class Session(Untracked, table=True):
     __tablename__ = "sessions"
     __table_args__ = (
         UniqueConstraint("run_id", "run_index", name="one_deal_an_index"),
@@ -282,7 +292,7 @@ class Session(SQLModel, table=True):
     )  # an imported round's published costs and time
 
 
-class StoredRuling(SQLModel, table=True):
+class StoredRuling(Untracked, table=True):
     """Never edited, except to retire it once it has lapsed."""
 
     __tablename__ = "rulings"
@@ -315,7 +325,7 @@ class StoredRuling(SQLModel, table=True):
     took_seconds: float | None = None
 
 
-class Turn(SQLModel, table=True):
+class Turn(Untracked, table=True):
     """Bound when it is inserted; committed once it has `answered_at`."""
 
     __tablename__ = "turns"
@@ -337,7 +347,7 @@ class Turn(SQLModel, table=True):
     receipt: str | None = None
 
 
-class Snapshot(SQLModel, table=True):
+class Snapshot(Untracked, table=True):
     __tablename__ = "snapshots"
     __table_args__ = (_only_where("withheld_reason IS NOT NULL", "withheld_snapshots", "sha256"),)
 
@@ -346,7 +356,7 @@ class Snapshot(SQLModel, table=True):
     withheld_reason: str | None = None
 
 
-class StoredSource(SQLModel, table=True):
+class StoredSource(Untracked, table=True):
     """What a source last gave."""
 
     __tablename__ = "shelf"
@@ -356,7 +366,7 @@ class StoredSource(SQLModel, table=True):
     fetched_at: datetime
 
 
-class Dispute(SQLModel, table=True):
+class Dispute(Untracked, table=True):
     __tablename__ = "disputes"
 
     id: str = Field(primary_key=True)
@@ -372,7 +382,7 @@ class Dispute(SQLModel, table=True):
     decided_at: datetime | None = None
 
 
-class Correction(SQLModel, table=True):
+class Correction(Untracked, table=True):
     """The answer that an upheld dispute gave to a move, as a fact about its subject."""
 
     __tablename__ = "corrections"
@@ -388,7 +398,7 @@ class Correction(SQLModel, table=True):
     created_at: datetime
 
 
-class Rescore(SQLModel, table=True):
+class Rescore(Untracked, table=True):
     """What an upheld dispute did to a round's score. Never edited, but a reversal may undo it."""
 
     __tablename__ = "rescores"
@@ -405,7 +415,7 @@ class Rescore(SQLModel, table=True):
     created_at: datetime
 
 
-class Reversal(SQLModel, table=True):
+class Reversal(Untracked, table=True):
     """Takes back one of the things that an upheld dispute did."""
 
     __tablename__ = "reversals"
@@ -416,7 +426,7 @@ class Reversal(SQLModel, table=True):
     created_at: datetime
 
 
-class SigningKey(SQLModel, table=True):
+class SigningKey(Untracked, table=True):
     """In the database, so that replicas share it and backups keep it."""
 
     __tablename__ = "signing_keys"
@@ -425,7 +435,7 @@ class SigningKey(SQLModel, table=True):
     private_key: bytes
 
 
-class Recheck(SQLModel, table=True):
+class Recheck(Untracked, table=True):
     """What a second model made of a ruling."""
 
     __tablename__ = "rechecks"
@@ -440,7 +450,7 @@ class Recheck(SQLModel, table=True):
     created_at: datetime
 
 
-class Spending(SQLModel, table=True):
+class Spending(Untracked, table=True):
     __tablename__ = "spending"
 
     day: date = Field(primary_key=True)
@@ -451,7 +461,7 @@ class Spending(SQLModel, table=True):
     cost_usd: float
 
 
-class BudgetDay(SQLModel, table=True):
+class BudgetDay(Untracked, table=True):
     __tablename__ = "budget_days"
 
     day: date = Field(primary_key=True)
@@ -459,7 +469,7 @@ class BudgetDay(SQLModel, table=True):
     dearest_usd: float | None = None  # the most that one ruling cost
 
 
-class Hold(SQLModel, table=True):
+class Hold(Untracked, table=True):
     """Money set aside for a ruling in flight."""
 
     __tablename__ = "holds"
@@ -471,7 +481,7 @@ class Hold(SQLModel, table=True):
     lapses_at: datetime
 
 
-class Counter(SQLModel, table=True):
+class Counter(Untracked, table=True):
     """Attempts in one window of one rate limit."""
 
     __tablename__ = "counters"
