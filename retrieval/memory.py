@@ -34,10 +34,11 @@ class EvenTime:
 
     @contextmanager
     def of(self, size: int, memory: Memory) -> Iterator[None]:
-        """After the block, sleeps for as long as the rest of the full size usually takes."""
+        """After the block, sleeps until it has taken as long as the full size usually does."""
         started = time.monotonic()
         yield
-        self._seconds += time.monotonic() - started
+        took = time.monotonic() - started
+        self._seconds += took
         self._done += size
         if memory.hidden and self._done:
-            time.sleep(max(0, self._full_size - size) * self._seconds / self._done)
+            time.sleep(max(0, self._full_size * self._seconds / self._done - took))
