@@ -147,8 +147,6 @@ class Oracle:
         )
         if not any(each.kind == "dossier" for each in shipped):
             case = await case.with_pages()
-        ruling = await asyncio.to_thread(
-            compute, subject, question, case.documents, self._clock().date()
-        )
+        ruling = await asyncio.to_thread(compute, subject, question, case.documents, case.today)
         ruling = ruling or await self._backend.rule(case)
         return replace(ruling, unreachable=tuple(sorted(unreachable)), missing=missing)

@@ -76,7 +76,7 @@ class _Guess:
         """The shortlist. Most wins are by a listed name, and need only its start."""
         yield from field.listing(self._name)
         if is_listed(subject, self._name):
-            yield subject  # a correction has added this alias
+            yield subject  # this version of it has an alias that the list's lacks
         yield from field.shortlist(self._name, self._description, self._models.encoder)
 
     def _is_noise(self, subject: Subject) -> bool:

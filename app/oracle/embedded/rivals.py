@@ -59,7 +59,7 @@ _SCORERS = (fuzz.ratio, fuzz.WRatio)  # of the whole, and of the best part
 
 
 def identity(subject: Subject) -> tuple[str, str]:
-    """What stays the same when a dossier is mended, or a correction adds an alias."""
+    """What stays the same between versions of a subject, whose facts and aliases may differ."""
     return subject.name, subject.description
 
 

@@ -23,9 +23,8 @@ class Hearing:
     recipe: str | None  # of the gathered pages that the round gets
     key: str
     shown: Action  # as the oracle is shown it
-    name_upheld: (
-        bool  # the operator has upheld this guess's name, so the oracle is shown the subject's own
-    )
+    # The operator has upheld this guess's name, so the oracle is shown the subject's own.
+    name_upheld: bool
     correction: LiveRuling | None
 
     @property
